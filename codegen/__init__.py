@@ -1,0 +1,1 @@
+"""Generate PyTorch factory operators from a YAML registry."""

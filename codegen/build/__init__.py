@@ -1,0 +1,1 @@
+"""Compiling a generated package."""

@@ -1,0 +1,1 @@
+"""PyTorch's schema grammar, and the tables of types, options and dtypes."""

@@ -1,0 +1,1 @@
+"""Jinja templates, and the runtime that is copied into every generated package."""

@@ -41,7 +41,7 @@ ARGUMENT_TYPES = {
         ArgumentType("int", "int64_t", "int", "Int", "int64_t", (int,)),
         ArgumentType("SymInt", "c10::SymInt", _INT, "Int", "int64_t", (int,), concrete="int"),
         ArgumentType("float", "double", "float", "Float", "double", (int, float)),
-        ArgumentType("str", "std::string_view", "str", "Str", "std::string_view", (str,)),
+        ArgumentType("str", "std::string_view", "str", "Str", "opmint::Text", (str,)),
         ArgumentType(
             *("Scalar", "at::Scalar", "complex | torch.SymInt | torch.SymFloat | torch.Tensor"),
             *("Scalar", "opmint::Number", (bool, int, float)),
@@ -63,7 +63,7 @@ ARGUMENT_TYPES = {
             *("float[]", "at::ArrayRef<double>", "Sequence[float]", "Floats"),
             *("opmint::List<double>", (int, float)),
         ),
-        ArgumentType("ScalarType", "at::ScalarType", "torch.dtype | type[complex | float]", "Dtype"),
+        ArgumentType("ScalarType", "at::ScalarType", "torch.dtype | type[complex]", "Dtype"),
         ArgumentType("Layout", "at::Layout", "torch.layout", "Layout"),
         ArgumentType("Device", "at::Device", "torch.device | str | int", "Device"),
         ArgumentType("MemoryFormat", "at::MemoryFormat", "torch.memory_format", "MemoryFormat"),

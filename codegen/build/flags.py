@@ -1,0 +1,85 @@
+"""The command line for each kind of file."""
+
+import sysconfig
+
+from .toolchain import Cuda, Toolchain
+
+_COMMON = ("-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
+
+
+def _includes(toolchain: Toolchain) -> list[str]:
+    root = toolchain.torch.root / "include"
+    return ["-isystem", str(root), "-isystem", str(root / "torch/csrc/api/include")]
+
+
+def _cxx(toolchain: Toolchain, *flags: str) -> list[str]:
+    cuda = ["-DOPMINT_CUDA"] if toolchain.cuda else []
+    return [*toolchain.cxx, *_COMMON, "-fno-plt", "-DNDEBUG", *cuda, *flags, *_includes(toolchain)]
+
+
+def loops(toolchain: Toolchain) -> list[str]:
+    return _cxx(
+        toolchain,
+        *("-std=c++17", "-O3", "-fopenmp-simd"),
+        # Every operation rounds as in Python.
+        "-ffp-contract=off",
+        # Untaken branches are computed too, where they may overflow or be invalid.
+        *("-fwrapv", "-fno-trapping-math", "-fno-math-errno"),
+        # GCC would move a call back into the branch that uses it, and then not vectorise the loop.
+        *([] if toolchain.is_clang else ["-fno-tree-sink"]),
+    )
+
+
+def glue(toolchain: Toolchain) -> list[str]:
+    return _cxx(toolchain, f"-std=c++{toolchain.torch.standard}", "-O2")
+
+
+def binding(toolchain: Toolchain) -> list[str]:
+    return [*glue(toolchain), "-isystem", sysconfig.get_path("include")]
+
+
+def _threads(toolchain: Toolchain) -> list[str]:
+    # Without it at::parallel_for is serial. clang's OpenMP would be a second pool beside torch's.
+    return [] if toolchain.is_clang else ["-fopenmp"]
+
+
+def by_hand(toolchain: Toolchain) -> list[str]:
+    return [*binding(toolchain), "-O3", *_threads(toolchain), "-I.."]
+
+
+def _nvcc(toolchain: Toolchain, cuda: Cuda, *flags: str) -> list[str]:
+    host = [] if toolchain.cxx == ("c++",) else ["-ccbin", toolchain.cxx[-1]]
+    shared = [f"-Xcompiler={','.join(_COMMON)}", "-O3", "-DOPMINT_CUDA", *cuda.architectures]
+    return [str(cuda.nvcc), *host, *shared, *flags, *_includes(toolchain)]
+
+
+def cuda_loops(toolchain: Toolchain, cuda: Cuda) -> list[str]:
+    return _nvcc(toolchain, cuda, "-std=c++17", "--fmad=false", "-Xcompiler=-ffp-contract=off")
+
+
+def cuda_by_hand(toolchain: Toolchain, cuda: Cuda) -> list[str]:
+    standard = f"-std=c++{toolchain.torch.standard}"
+    return _nvcc(toolchain, cuda, standard, "--expt-relaxed-constexpr", "-I..")
+
+
+def _torch_libraries(toolchain: Toolchain, *names: str) -> list[str]:
+    folder = str(toolchain.torch.root / "lib")
+    found = ["-L", folder, "-Xlinker", "-rpath", "-Xlinker", folder, "-Wl,--as-needed"]
+    return [*found, *(f"-l{name}" for name in ("c10", "torch_cpu", *names))]
+
+
+def library(toolchain: Toolchain, name: str, has_sources: bool) -> list[str]:
+    torch_cuda = ["c10_cuda", "torch_cuda"] if toolchain.torch.has_cuda else []
+    # A hand-written kernel that is missing is an error now, and not at import.
+    flags = [f"-Wl,-soname,{name}", "-Wl,--no-undefined", *_torch_libraries(toolchain, *torch_cuda)]
+    if has_sources:
+        flags += _threads(toolchain)
+    if toolchain.cuda:
+        # A runtime of its own, so that the toolkit need not be the one that torch was built with.
+        folder = [f"-L{toolchain.cuda.libraries}"] if toolchain.cuda.libraries else []
+        flags += [*folder, "-lcudart_static", "-ldl", "-lrt", "-Wl,--exclude-libs,ALL"]
+    return [*flags, "-lm", "-pthread"]
+
+
+def module(toolchain: Toolchain, library_name: str) -> list[str]:
+    return [library_name, "-Wl,-rpath,$ORIGIN", *_torch_libraries(toolchain, "torch_python")]

@@ -1,0 +1,216 @@
+"""csrc/ops.cpp: resolves options, calls kernels, and registers them with the dispatcher."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ..registry.define import ANY_DEVICE
+from ..registry.forward import SHAPE_TYPE
+from ..registry.model import Operator, ShapeOf
+from ..registry.signature import has_self
+from ..schema.enums import DEVICES, MEMBERS
+from ..schema.model import Argument, Default, Return, Schema, Symbol, Type
+from ..schema.options import DEVICE, DTYPE, LAYOUT, MEMORY_FORMAT, OPTIONS, OUT, SELF, Option, inputs
+from ..schema.types import coerce, concrete
+from . import cpp
+from .kernels import kernel_arguments
+from .package import Package
+from .render import render
+from .signatures import (
+    Signature,
+    api_functions,
+    convert,
+    native_signature,
+    parameter_names,
+    plain_signature,
+)
+
+# The words that every supported torch reads in a schema. Others are given by number.
+_SCHEMA_WORDS = ("long", "strided", "contiguous_format")
+
+
+@dataclass(frozen=True)
+class Backend:
+    """One function that is registered for some dispatch keys."""
+
+    signature: Signature
+    keys: tuple[str, ...]
+    # The macro without which it is left out, or empty.
+    condition: str
+    statements: tuple[str, ...]
+
+
+class OperatorGlue:
+    def __init__(self, package: Package, operator: Operator) -> None:
+        self._package = package
+        self._operator = operator
+        self._schema = schema = operator.schema
+        self._definition = operator.definition
+        self._names = parameter_names(schema)
+        self.identifier = package.identifier(schema)
+        self.qualified = f"{package.namespace}::{schema.name}"
+        self.schema = schema
+        self.registered_schema = str(_for_torch(schema))
+        self.select = plain_signature(schema, "select")
+        self.layout, self.device = self._resolved(LAYOUT), self._resolved(DEVICE)
+        self.api = list(api_functions(operator, package.functions[schema.name]))
+        self.takes_memory_format = schema.argument(MEMORY_FORMAT.name) is not None
+        self.has_out = operator.has_out
+        self.backends = list(self._backends())
+
+    def _bound(self, wanted: Argument, type_: Type) -> str:
+        """What this operator passes for an argument of its definition, as `type_`."""
+        match binding := self._operator.bindings[wanted.name]:
+            case Argument():
+                text, given = self._names[binding.name], binding.type
+            case ShapeOf():
+                text, given = f"{self._names[binding.tensor.name]}.sym_sizes()", SHAPE_TYPE
+            case _:
+                given = concrete(type_)
+                return convert(cpp.typed_literal(given, binding), given, type_)
+        text = convert(text, given, type_)
+        if concrete(given).plain == concrete(type_).plain and given.optional == type_.optional:
+            return text
+        return f"{cpp.type_name(type_).removeprefix('const ').removesuffix('&')}({text})"
+
+    def _resolved(self, option: Option) -> str:
+        """The option's value, whether or not the call gave one."""
+        if self._operator.has_out:
+            return str(option.of_tensor).format(OUT.name)
+        argument = self._schema.argument(option.name)
+        assert argument
+        assert argument.default
+        tensors = [each for each in inputs(self._schema) if each.type == SELF.type]
+        if option is DTYPE and self._operator.default_dtype:
+            fallback = f"at::ScalarType::{self._operator.default_dtype.enumerator}"
+        elif argument.default.value is not None:
+            fallback = cpp.literal(argument.type, argument.default.value)
+        elif option.of_tensor and has_self(self._schema):
+            fallback = option.of_tensor.format(SELF.name)
+        elif option is DEVICE and tensors:
+            fallback = str(option.of_tensor).format(self._names[tensors[0].name])
+        elif option is DTYPE and self._definition.dtype_from:
+            return f"dtype ? *dtype : opmint::infer_dtype({', '.join(self._inferred_from())})"
+        elif option is DTYPE:
+            return f"dtype ? *dtype : {option.fallback}"
+        else:
+            fallback = option.fallback
+        return f"{option.name}.value_or({fallback})"
+
+    def _inferred_from(self) -> Iterator[str]:
+        for each in self._definition.dtype_from:
+            yield self._plain(each) if isinstance(each, Argument) else cpp.number(each)
+
+    def _plain(self, wanted: Argument) -> str:
+        return f"opmint::plain({self._bound(wanted, concrete(wanted.type))})"
+
+    def _backends(self) -> Iterator[Backend]:
+        dispatch = self._definition.dispatch
+        conditions = {device.dispatch_key: device.condition for device in DEVICES}
+        for key, name in dispatch.items():
+            signature = plain_signature(self._schema, f"on_{key.lower()}")
+            yield Backend(signature, (key,), conditions.get(key, ""), self._by_hand(name))
+        keys = [each.dispatch_key for each in DEVICES if each.generated]
+        keys = [key for key in keys if key not in dispatch]
+        if self._definition.kernel and keys and ANY_DEVICE not in dispatch:
+            signature = plain_signature(self._schema, "generated")
+            condition = conditions[keys[0]] if len(keys) == 1 else ""
+            yield Backend(signature, tuple(keys), condition, self._generated())
+
+    def _opening(self, with_memory_format: bool) -> Iterator[str]:
+        mask = sum(1 << dtype.code for dtype in self._definition.dtypes)
+        where = [OUT.name] if self._operator.has_out else map(self._resolved, OPTIONS)
+        yield f'opmint::Result result("{self.qualified}", /*dtypes=*/{mask:#x}, {", ".join(where)});'
+        for argument in inputs(self._schema):
+            if argument.type.plain == "Tensor":
+                yield f"result.add_input({self._names[argument.name]});"
+        if with_memory_format and (argument_ := self._schema.argument(MEMORY_FORMAT.name)):
+            given = [self._memory_format(argument_), *[SELF.name] * has_self(self._schema)]
+            yield f"result.set_memory_format({', '.join(given)});"
+
+    def _memory_format(self, argument: Argument) -> str:
+        if argument.default and argument.default.value is not None:
+            return f"{argument.name}.value_or({cpp.literal(argument.type, argument.default.value)})"
+        return argument.name
+
+    def _closing(self) -> list[str]:
+        if self._operator.has_out:
+            return ["result.finish();", "return out;"]
+        return ["return result.finish();"]
+
+    def _generated(self) -> tuple[str, ...]:
+        definition = self._definition
+        lines = list(self._opening(with_memory_format=True))
+        if strides := definition.strides:
+            lines.append(f"result.set_strides({self._bound(strides, concrete(strides.type))});")
+        kernel = f"::{self._package.namespace}::kernels::{self._package.identifier(definition.schema)}"
+        passed = ", ".join(map(self._plain, kernel_arguments(definition)))
+        return (*lines, f"result.generate({kernel}::run, {{{passed}}});", *self._closing())
+
+    def _by_hand(self, name: str) -> tuple[str, ...]:
+        target = self._definition.schema
+        own_format = self._schema.argument(MEMORY_FORMAT.name)
+        # The kernel applies the memory format if it takes one and has the same `self` in view.
+        passes_format = bool(target.argument(MEMORY_FORMAT.name)) and (
+            has_self(target) == has_self(self._schema)
+        )
+        lines = list(self._opening(with_memory_format=not passes_format))
+        passed = []
+        options = {option.name: f"result.{option.name}_option()" for option in OPTIONS}
+        for argument in target.arguments:
+            if argument.name == MEMORY_FORMAT.name:
+                given = own_format if passes_format else None
+                passed.append(self._memory_format(given) if given else "std::nullopt")
+            elif argument.name in self._operator.bindings:
+                symbolic = name.endswith("_symint")
+                passed.append(self._bound(argument, argument.type if symbolic else concrete(argument.type)))
+                if argument.type.plain == "Tensor" and argument.name != SELF.name:
+                    lines.append(
+                        f'opmint::refuse_gradient("{self.qualified}", "{argument.name}", {passed[-1]});'
+                    )
+            else:
+                passed.append(options.get(argument.name, OUT.name))
+        function = f"::{self._package.namespace}::native::{native_signature(target, name).name}"
+        return (*lines, f"result.adopt({function}({', '.join(passed)}));", *self._closing())
+
+
+def emit_glue(package: Package) -> Iterator[tuple[str, str]]:
+    operators = [OperatorGlue(package, operator) for operator in package.registry.operators]
+    conditions = {device.dispatch_key: device.condition for device in DEVICES} | {ANY_DEVICE: ""}
+    registrations = {
+        key: [
+            (operator, backend)
+            for operator in operators
+            for backend in operator.backends
+            if key in backend.keys
+        ]
+        for key in conditions
+    }
+    text = render(
+        "ops.cpp",
+        namespace=package.namespace,
+        operators=operators,
+        registrations={key: each for key, each in registrations.items() if each},
+        conditions=conditions,
+    )
+    yield "csrc/ops.cpp", text
+
+
+def _for_torch(schema: Schema) -> Schema:
+    """With each default spelled as torch's own parser reads it."""
+
+    def respelled(argument: Argument) -> Argument:
+        if not argument.default:
+            return argument
+        match value := coerce(argument.type, argument.default.value):
+            case Symbol(name):
+                text = name if name in _SCHEMA_WORDS else str(MEMBERS[argument.type.plain][name].code)
+            case str():
+                text = cpp.string(value)
+            case tuple():
+                text = f"[{','.join(map(repr, value))}]"
+            case _:
+                text = repr(value)
+        return replace(argument, default=Default(text, value))
+
+    returns = tuple(Return(each.type) for each in schema.returns)
+    return replace(schema, namespace="", arguments=tuple(map(respelled, schema.arguments)), returns=returns)

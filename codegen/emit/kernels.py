@@ -1,0 +1,129 @@
+"""The kernels' own files, which know nothing of torch: csrc/kernels.h and csrc/kernels/."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..kernel.ir import BEFORE, INTEGER, INVARIANT, LIST, Kind, Node
+from ..kernel.precision import Precision
+from ..kernel.schedule import Schedule
+from ..names import Namer
+from ..registry.model import Definition
+from ..schema.model import Argument
+from ..schema.options import inputs
+from ..schema.types import row_of
+from .package import Package
+from .render import render
+from .steps import Printer, indented
+
+_TYPES = {
+    Kind.TEXT: "opmint::Text",
+    Kind.INTS: "opmint::List<int64_t>",
+    Kind.FLOATS: "opmint::List<double>",
+}
+
+
+@dataclass(frozen=True)
+class Variable:
+    type: str
+    name: str
+
+
+def kernel_arguments(definition: Definition) -> list[Argument]:
+    return [argument for argument in inputs(definition.schema) if row_of(argument.type).kernel]
+
+
+def emit_kernels(package: Package) -> Iterator[tuple[str, str]]:
+    declared = {}
+    for definition in package.registry.definitions:
+        if definition.kernel:
+            arguments, namer = kernel_arguments(definition), Namer()
+            fields = {each: Variable(_field_type(each), namer(each.name)) for each in arguments}
+            declared[package.identifier(definition.schema)] = list(fields.values())
+            paths = {
+                each.name: field.name + ".value" * each.type.optional for each, field in fields.items()
+            }
+            yield from _files(package, definition, definition.kernel, Printer(definition.kernel, paths))
+    yield "csrc/kernels.h", render("kernels.h", namespace=package.namespace, kernels=declared)
+
+
+def _field_type(argument: Argument) -> str:
+    plain = str(row_of(argument.type).kernel)
+    return f"opmint::Optional<{plain}>" if argument.type.optional else plain
+
+
+def _files(
+    package: Package, definition: Definition, schedule: Schedule, printer: Printer
+) -> Iterator[tuple[str, str]]:
+    def variables(nodes: tuple[Node, ...]) -> list[Variable]:
+        return [Variable(_TYPES.get(node.kind, "opmint::Number64"), printer.name(node)) for node in nodes]
+
+    stem, stored = definition.schema.full_name, schedule.kernel.stored
+    common = {
+        "namespace": package.namespace,
+        "identifier": package.identifier(definition.schema),
+        "stem": stem,
+    }
+    before = printer.statements(BEFORE, BEFORE)
+    invariants = printer.statements(INVARIANT, INVARIANT)
+    captures = variables(schedule.captures)
+    if schedule.has_loop:
+        hoisted = "{" + ", ".join(capture.name for capture in captures) + "}"
+    else:
+        hoisted = printer.text(stored) if stored else ""
+    source = render(
+        "kernel.cpp",
+        **common,
+        has_loop=schedule.has_loop,
+        before=before,
+        inputs=variables(schedule.inputs),
+        invariants=invariants,
+        hoisted=hoisted,
+    )
+    yield f"csrc/kernels/{stem}.cpp", source
+    if schedule.has_loop:
+        header = render(
+            "kernel.h",
+            **common,
+            axes=schedule.kernel.grid.axes,
+            has_ranges=schedule.has_ranges,
+            has_rough=Precision.ROUGH in printer.relaxed.values(),
+            captures=captures,
+            switches=[_switch(printer, node) for node in schedule.switches],
+            lists=[printer.name(node) for node in schedule.captures if node.kind in LIST],
+            body=[_load(schedule, printer, node) for node in schedule.captures]
+            + _nest(schedule, printer, 0),
+        )
+        yield f"csrc/kernels/{stem}.h", header
+        yield f"csrc/kernels/{stem}.cu", render("kernel.cu", **common)
+
+
+def _switch(printer: Printer, node: Node) -> str:
+    return f"{printer.name(node)}.{'holds' if node.kind is Kind.BOOL else 'is_integer'}()"
+
+
+def _load(schedule: Schedule, printer: Printer, node: Node) -> str:
+    """A capture, in the form that `py` computes with."""
+    name = printer.name(node)
+    if node.kind in _TYPES:
+        return f"const auto {name} = this->{name};"
+    if node.kind in INTEGER:
+        reader = "boolean" if node.kind is Kind.BOOL else "integer"
+    else:
+        reader = "scalar" if node.is_dynamic else "floating"
+    is_switch = node in schedule.switches
+    switch = f", opmint::Switch<{schedule.switches.index(node)}>()" if is_switch else ""
+    return f"const auto {name} = py.{reader}(this->{name}{switch});"
+
+
+def _nest(schedule: Schedule, printer: Printer, axis: int) -> list[str]:
+    kernel = schedule.kernel
+    index = printer.parameter(kernel.indices[axis])
+    body = printer.statements(axis, axis)
+    if axis + 1 < kernel.grid.axes:
+        opening = f"return grid.outer({axis}, [&]({index}) {{"
+        body += _nest(schedule, printer, axis + 1)
+    else:
+        assert kernel.stored
+        opening = f"return grid.inner([&]({index}) {{"
+        body.append(f"return {printer.text(kernel.stored)};")
+    return [opening, *indented(body), "});"]

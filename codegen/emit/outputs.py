@@ -1,0 +1,25 @@
+"""Every file of a generated package."""
+
+from .binding import emit_binding
+from .cpp import printable
+from .fakes import emit_fakes
+from .glue import emit_glue
+from .headers import emit_headers
+from .kernels import emit_kernels
+from .package import Package
+from .render import CPP_SUFFIXES
+from .runtime import emit_runtime
+from .stubs import emit_stubs
+from .writer import mark_of
+
+EMITTERS = (emit_headers, emit_kernels, emit_glue, emit_binding, emit_stubs, emit_fakes)
+
+
+def outputs(package: Package, registry_name: str) -> dict[str, str]:
+    """The text of each file, by its path in the package's folder."""
+    made = ((f" from {printable(registry_name)}", emit(package)) for emit in EMITTERS)
+    return {
+        path: f"{'//' if path.endswith(CPP_SUFFIXES) else '#'} {mark_of(path)}{origin}. Do not edit.\n{text}"
+        for origin, files in (("", emit_runtime()), *made)
+        for path, text in files
+    }

@@ -1,0 +1,33 @@
+"""What every emitter is given."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..names import Namer
+from ..registry.model import Operator, Registry
+from ..schema.model import Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Package:
+    registry: Registry
+    namespace: str
+
+    @cached_property
+    def functions(self) -> dict[str, list[Operator]]:
+        """The overloads of each name, those with `out` last."""
+        by_name = defaultdict(list)
+        for operator in sorted(self.registry.operators, key=lambda each: each.has_out):
+            by_name[operator.schema.name].append(operator)
+        return dict(sorted(by_name.items()))
+
+    @cached_property
+    def _identifiers(self) -> dict[str, str]:
+        namer = Namer()
+        names = (operator.schema.full_name for operator in self.registry.operators)
+        return {name: namer(name.replace(".", "_")) for name in names}
+
+    def identifier(self, schema: Schema) -> str:
+        """A C++ name for one overload."""
+        return self._identifiers[schema.full_name]

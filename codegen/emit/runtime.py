@@ -1,0 +1,27 @@
+"""The runtime, which every package gets a copy of."""
+
+from collections.abc import Iterator
+
+from ..kernel.functions import FUNCTIONS
+from ..schema.enums import DTYPES
+from .render import CPP_SUFFIXES, TEMPLATES, render
+
+
+def emit_runtime() -> Iterator[tuple[str, str]]:
+    for path in sorted((TEMPLATES / "runtime").iterdir()):
+        if path.suffix in CPP_SUFFIXES:
+            yield f"csrc/runtime/{path.name}", path.read_text(encoding="utf-8")
+        elif path.suffix == ".py":
+            yield f"_fakes/{path.name}", path.read_text(encoding="utf-8")
+    limits = {
+        dtype: (float(low), float(high + isinstance(high, int)), float(eps))
+        for dtype in DTYPES
+        for low, high, eps in [dtype.limits]
+    }
+    yield "csrc/runtime/dtype.h", render("runtime/dtype.h", dtypes=DTYPES, limits=limits)
+    functions = list(FUNCTIONS.values())
+    unary, binary = ([each for each in functions if each.arity == arity] for arity in (1, 2))
+    yield (
+        "csrc/runtime/functions.h",
+        render("runtime/functions.h", functions=functions, unary=unary, binary=binary),
+    )

@@ -1,0 +1,137 @@
+"""The C++ functions that stand for an operator."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import takewhile
+
+from ..names import Namer, function_name
+from ..registry.model import Operator
+from ..schema.model import Argument, Schema, Type
+from ..schema.options import MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, inputs
+from ..schema.types import concrete
+from . import cpp
+
+PACKED = "options"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: str
+    name: str
+    default: str | None = None
+
+
+@dataclass(frozen=True)
+class Signature:
+    returns: str
+    name: str
+    parameters: tuple[Parameter, ...]
+
+    def text(self, with_defaults: bool = False) -> str:
+        trailing = takewhile(lambda each: each.default, reversed(self.parameters))
+        defaulted = list(trailing) if with_defaults else []
+        listed = (
+            f"{each.type} {each.name}" + (f" = {each.default}" if each in defaulted else "")
+            for each in self.parameters
+        )
+        return f"{self.returns} {self.name}({', '.join(listed)})"
+
+
+@dataclass(frozen=True)
+class ApiFunction:
+    """One function of ops.h."""
+
+    signature: Signature
+    # What it passes for each argument of the schema.
+    passes: tuple[str, ...]
+    is_packed: bool
+
+
+def parameter_names(schema: Schema) -> dict[str, str]:
+    namer = Namer((PACKED, "args", "handle", "released", "result"))
+    return {argument.name: namer(argument.name) for argument in schema.arguments}
+
+
+def convert(text: str, given: Type, wanted: Type) -> str:
+    """Between symbolic and plain sizes. C++ does any other conversion by itself."""
+    is_symbolic, wants_symbolic = concrete(given) != given, concrete(wanted) != wanted
+    if is_symbolic == wants_symbolic:
+        return text
+    return f"opmint::{'concrete' if is_symbolic else 'symbolic'}({text})"
+
+
+def plain_signature(schema: Schema, name: str, symbolic: bool = True) -> Signature:
+    """With the schema's own arguments, as the dispatcher and hand-written kernels have them."""
+    names = parameter_names(schema)
+    parameters = (
+        Parameter(cpp.type_name(each.type if symbolic else concrete(each.type)), names[each.name])
+        for each in schema.arguments
+    )
+    returns = "at::Tensor&" if schema.argument(OUT.name) else "at::Tensor"
+    return Signature(returns, name, tuple(parameters))
+
+
+def native_signature(schema: Schema, name: str) -> Signature:
+    """As in PyTorch, only a kernel whose name ends in `_symint` takes symbolic sizes."""
+    return plain_signature(schema, name, symbolic=name.endswith("_symint"))
+
+
+def api_name(operator: Operator, symbolic: bool = False) -> str:
+    suffix = "_symint" * symbolic + "_out" * operator.has_out
+    return function_name(operator.schema.name + suffix)
+
+
+def api_order(schema: Schema) -> list[Argument]:
+    """As in `at::`, `out` comes first."""
+    return sorted(schema.arguments, key=lambda argument: argument.name != OUT.name)
+
+
+def api_functions(operator: Operator, overloads: list[Operator]) -> Iterator[ApiFunction]:
+    has_symbols = any(concrete(each.type) != each.type for each in operator.schema.arguments)
+    required = _ambiguous_defaults(operator, overloads)
+    for symbolic in (False, True)[: 1 + has_symbols]:
+        yield _api_function(operator, symbolic, False, required)
+        if not operator.has_out:
+            yield _api_function(operator, symbolic, True, required)
+
+
+def _ambiguous_defaults(operator: Operator, overloads: list[Operator]) -> set[str]:
+    """The arguments whose defaults would let a call mean a shorter overload too."""
+
+    def types(other: Operator) -> list[Type]:
+        return [concrete(argument.type) for argument in inputs(other.schema)]
+
+    own = types(operator)
+    shorter = (types(other) for other in overloads if other.has_out == operator.has_out)
+    places = (len(other) for other in shorter if len(other) < len(own) and own[: len(other)] == other)
+    return {inputs(operator.schema)[place].name for place in places}
+
+
+def _api_function(operator: Operator, symbolic: bool, packed: bool, required: set[str]) -> ApiFunction:
+    schema = operator.schema
+    names = parameter_names(schema)
+    parameters, passes = [], {}
+    for argument in api_order(schema):
+        name = names[argument.name]
+        type_ = argument.type if symbolic else concrete(argument.type)
+        passes[argument.name] = convert(name, type_, argument.type)
+        if argument.name not in OPTION_NAMES:
+            default = _default(argument, type_) if argument.name not in required else None
+            parameters.append(Parameter(cpp.type_name(type_), name, default))
+        elif not packed:
+            parameters.append(Parameter(cpp.type_name(type_), name))
+        elif argument.name == OPTION_NAMES[0]:
+            parameters.append(Parameter("at::TensorOptions", PACKED, "{}"))
+    if packed:
+        passes.update({option.name: option.of_packed.format(PACKED) for option in OPTIONS})
+        if MEMORY_FORMAT.name in passes:
+            passes[MEMORY_FORMAT.name] = f"opmint::memory_format_of({PACKED}, {MEMORY_FORMAT.name})"
+    returns = plain_signature(schema, "").returns
+    signature = Signature(returns, api_name(operator, symbolic), tuple(parameters))
+    return ApiFunction(signature, tuple(passes[each.name] for each in schema.arguments), packed)
+
+
+def _default(argument: Argument, type_: Type) -> str | None:
+    if not argument.default or (argument.name == MEMORY_FORMAT.name):
+        return "std::nullopt" if argument.default else None
+    return cpp.literal(type_, argument.default.value)

@@ -1,0 +1,193 @@
+"""Prints a scheduled kernel as C++ statements."""
+
+from ..kernel.ir import (
+    BEFORE,
+    INTEGER,
+    INVARIANT,
+    NUMBER,
+    Assertion,
+    Check,
+    Grid,
+    Kind,
+    Loop,
+    Node,
+)
+from ..kernel.precision import Precision, relaxed_calls
+from ..kernel.schedule import Place, Schedule, is_inline, place_of
+from ..names import Namer
+from . import cpp
+
+# How tightly each operator binds. Those of 1 and 2 are never mixed without brackets.
+_INFIX = {
+    "mul": ("*", 4),
+    **{"add": ("+", 3), "sub": ("-", 3)},
+    **{"eq": ("==", 2), "ne": ("!=", 2), "lt": ("<", 2), "le": ("<=", 2)},
+    **{"gt": (">", 2), "ge": (">=", 2)},
+    **{"and": ("&", 1), "or": ("|", 1), "xor": ("^", 1)},
+}
+_PREFIX = {"neg": "-", "invert": "~", "not": "!"}
+_UNARY, _ATOM = 5, 6
+# The spellings of `pow` and `exp` where the result is not known to be a float.
+_OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
+# What the printed code and its templates call their own things.
+_OWN_NAMES = (
+    *("args", "call", "each_list", "grid", "hoist", "py", "run", "shape", "switches", "visit"),
+    *("kAxes", "kHasRanges", "kHasRough", "kSwitches"),
+)
+_LONGEST_INLINED = 60
+
+
+class Printer:
+    """Places are printed in order: before the loop, the invariants, then each axis."""
+
+    def __init__(self, schedule: Schedule, fields: dict[str, str]) -> None:
+        """`fields` has the member of `args` for each argument, with `.value` if it is optional."""
+        self._schedule = schedule
+        self._fields = fields
+        self._namer = Namer(_OWN_NAMES)
+        self._texts: dict[Node, tuple[str, int]] = {}
+        self._names: dict[Node, str] = {}
+        self.relaxed = relaxed_calls(schedule)
+
+    def name(self, node: Node) -> str:
+        if node.op == "result":
+            return self.name(node.args[0])
+        if node not in self._names:
+            wish = self._schedule.kernel.names.get(node) or self._describe(node)
+            self._names[node] = self._namer(wish)
+        return self._names[node]
+
+    def _describe(self, node: Node) -> str:
+        match node.op:
+            case "present":
+                return f"has_{node.detail}"
+            case "shape":
+                return f"{node.detail}_shape"
+            case "limit":
+                return f"dtype_{node.detail}"
+            case "len":
+                return f"{self.name(node.args[0])}_length"
+        return "holds" if node.kind is Kind.BOOL else "value"
+
+    def text(self, node: Node, at_least: int = 0) -> str:
+        if is_inline(node):
+            return _literal(node)
+        text, binding = self._texts.get(node) or (self.name(node), _ATOM)
+        return text if binding >= at_least else f"({text})"
+
+    def statements(self, place: Place, stage: int) -> list[str]:
+        lines = []
+        for step in self._schedule.steps.get(place, ()):
+            match step:
+                case Node():
+                    lines += self._define(step, stage)
+                case Check():
+                    shown = step.operands[1:] if step.guard.is_constant else step.operands
+                    lines.append(f"py.check({self._list(shown)});")
+                case Assertion():
+                    parts = [self.text(step.condition), *map(self._part, step.message)]
+                    lines.append(f"py.require({', '.join(parts)});")
+                case Loop():
+                    lines += self._loop(step, stage)
+                case Grid():
+                    axes = [step.leading, "true", step.trailing][: 3 if step.starred else 1]
+                    listed = [f"opmint::Axes{{{', '.join(map(str, axes))}}}"]
+                    listed += (self.text(size) for size in step.sizes)
+                    lines.append(f"const opmint::Shape shape({', '.join(listed)});")
+        return lines
+
+    def parameter(self, index: Node) -> str:
+        """A lambda's parameter for an index or a counter."""
+        return f"auto {self.name(index)}" if self._schedule.uses.get(index) else "auto"
+
+    def _list(self, nodes: tuple[Node, ...]) -> str:
+        return ", ".join(map(self.text, nodes))
+
+    def _part(self, part: tuple[Node, Node]) -> str:
+        return self.text(part[1]) if part[0].is_constant else f"py.when({self._list(part)})"
+
+    def _define(self, node: Node, stage: int) -> list[str]:
+        if is_inline(node) or node.op in ("index", "counter", "carried", "result"):
+            return []
+        given = self._given(node)
+        text, binding = (given, _ATOM) if given else self._expression(node)
+        used_once_here = self._schedule.uses[node] == {place_of(node): 1}
+        is_named = given or node in self._schedule.kernel.names
+        if used_once_here and not is_named and len(text) <= _LONGEST_INLINED:
+            self._texts[node] = text, binding
+            return []
+        return [f"const {_declared_type(node, stage)} {self.name(node)} = {text};"]
+
+    def _given(self, node: Node) -> str | None:
+        match node.op, node.detail:
+            case "argument", str(name):
+                return f"args.{self._fields[name]}"
+            case "shape", str(name):
+                return f"args.{self._fields[name]}.shape"
+            case "present", str(name):
+                return f"args.{self._fields[name].removesuffix('.value')}.present"
+            case "limit", limit:
+                return f"opmint::limits(call.dtype()).{limit}"
+            case "starred", _:
+                return "shape.starred()"
+            case "len", _:
+                return f"{self.text(node.args[0])}.size"
+            case "same_text", _:
+                return f"opmint::same_text({self._list(node.args)})"
+            case "constant", complex(real=real, imag=imag):
+                return f"opmint::Complex<double>{{{cpp.number(real)}, {cpp.number(imag)}}}"
+            case "constant", int(value) if abs(value) < 2**63:
+                return f"int64_t({value})"
+            case "constant", int(value):
+                return f"opmint::wide({cpp.number(value >> 64)}, {value % 2**64:#x})"
+        return None
+
+    def _expression(self, node: Node) -> tuple[str, int]:
+        if node.op in _PREFIX:
+            return _PREFIX[node.op] + self.text(node.args[0], _ATOM), _UNARY
+        if node.op in _INFIX:
+            symbol, binding = _INFIX[node.op]
+            least = {1: _UNARY, 2: 3}.get(binding, binding)
+            left, right = self.text(node.args[0], least), self.text(node.args[1], max(least, binding + 1))
+            return f"{left} {symbol} {right}", binding
+        arguments = [self.text(arg) for arg in node.args]
+        if node.op == "provided":
+            arguments.append(f"opmint::Fault::{node.detail}")
+        if node in self.relaxed:
+            is_rough = self.relaxed[node] is Precision.ROUGH
+            arguments.append("opmint::Rough()" if is_rough else "opmint::Vector()")
+        function = node.op if node.kind is Kind.FLOAT else _OF_ANY_KIND.get(node.op, node.op)
+        return f"py.{function}({', '.join(arguments)})", _ATOM
+
+    def _loop(self, loop: Loop, stage: int) -> list[str]:
+        lines = []
+        for each in loop.carried:
+            held = "" if each.variable.kind in INTEGER else ", opmint::Tag<double>()"
+            first = self.text(each.first)
+            lines.append(f"auto {self.name(each.variable)} = py.variable({first}{held});")
+        lines.append(f"py.range({self._list(loop.limits)}, [&]({self.parameter(loop.counter)}) {{")
+        body = self.statements(loop.inside, stage)
+        nexts = {self.name(each.variable): self.text(each.next) for each in loop.carried}
+        if len(nexts) > 1:
+            # All are read before any is written.
+            for name, text in nexts.items():
+                nexts[name] = self._namer(f"next_{name}")
+                body.append(f"const auto {nexts[name]} = {text};")
+        body += (f"py.carry({name}, {text});" for name, text in nexts.items())
+        return [*lines, *indented(body), "});"]
+
+
+def indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def _declared_type(node: Node, stage: int) -> str:
+    if node.kind not in NUMBER:
+        return "auto"
+    return {BEFORE: "opmint::Number", INVARIANT: "opmint::Number64"}.get(stage, "auto")
+
+
+def _literal(node: Node) -> str:
+    value = node.detail
+    assert isinstance(value, str | int | float)
+    return cpp.string(value) if isinstance(value, str) else cpp.number(value)

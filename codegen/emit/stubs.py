@@ -1,0 +1,63 @@
+"""The package's __init__.py, and its type stub."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..registry.model import Operator
+from ..schema.model import Argument, Type
+from ..schema.types import row_of
+from .cpp import printable
+from .package import Package
+from .python_api import python_forms, python_literal, spread_argument
+from .render import render
+
+
+@dataclass(frozen=True)
+class Stub:
+    parameters: list[str]
+    # Its lines, escaped for a docstring.
+    doc: list[str]
+
+
+def emit_stubs(package: Package) -> Iterator[tuple[str, str]]:
+    names = list(package.functions)
+    # An operator such as `int` hides the builtin from the annotations.
+    hidden = {"bool", "complex", "float", "int", "str", "type"}.intersection(names)
+    stubs = {
+        name: [stub for form in python_forms(overloads).items() for stub in _stubs(*form, hidden)]
+        for name, overloads in package.functions.items()
+    }
+    text = render("functions.pyi", functions=stubs)
+    imports = {
+        "builtins.": "import builtins",
+        "@typing.": "import typing",
+        "Sequence[": "from collections.abc import Sequence",
+    }
+    values = {
+        "namespace": package.namespace,
+        "names": names,
+        "public": [name for name in names if not name.startswith("_")],
+    }
+    needed = [line for use, line in imports.items() if use in text]
+    yield "__init__.py", render("__init__.py", **values)
+    yield "__init__.pyi", render("__init__.pyi", **values, imports=needed, functions=text)
+    yield "py.typed", ""
+
+
+def _stubs(operator: Operator, parameters: list[Argument], hidden: set[str]) -> Iterator[Stub]:
+    def annotation(type_: Type) -> str:
+        text = row_of(type_).python + " | int" * bool(type_.length) + " | None" * type_.optional
+        return re.sub(r"(?<![.\w])\w+", lambda m: "builtins." * (m[0] in hidden) + m[0], text)
+
+    def declared(each: Argument) -> str:
+        default = f" = {python_literal(each.type, each.default.value)}" if each.default else ""
+        return f"{each.name}: {annotation(each.type)}{default}"
+
+    doc = [re.sub(r'[\\"]', r"\\\g<0>", printable(line)).rstrip() for line in operator.doc.splitlines()]
+    positional = [declared(each) for each in parameters if not each.keyword_only]
+    keywords = [declared(each) for each in parameters if each.keyword_only]
+    yield Stub([*positional, "*", *keywords], doc)
+    if spread := spread_argument(operator):
+        items = f"*{spread.name}: {annotation(Type(spread.type.base))}"
+        yield Stub([*positional[:-1], items, *keywords], doc)

@@ -1,0 +1,202 @@
+"""Python's operations on numbers: the kind that each gives, and when it can fail."""
+
+import operator
+from collections.abc import Callable
+from contextlib import suppress
+from functools import reduce
+from typing import Any
+
+from .graph import Graph, Misuse
+from .ir import INTEGER, INVARIANT, REAL, Kind, Node
+
+_RANKS = (Kind.INT, Kind.FLOAT, Kind.COMPLEX)
+BITWISE = ("and", "or", "xor", "shl", "shr")
+COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+
+# Operations on literals are done here, so that C++ never does them in its own `int`.
+_FOLDS: dict[str, Callable[..., Any]] = {
+    **{name: getattr(operator, name) for name in ("add", "sub", "mul", "neg", "xor", "invert")},
+    **{name: getattr(operator, name) for name in COMPARISONS},
+    "and": operator.and_,
+    "or": operator.or_,
+    "div": operator.truediv,
+    "floordiv": operator.floordiv,
+    "mod": operator.mod,
+    "not": operator.not_,
+    "to_int": int,
+    "to_float": float,
+    # The bounds keep a literal from taking all memory.
+    "shl": lambda a, b: a << min(b, 128),
+    "pow": lambda a, b: a**b if type(a) is type(b) is int and 0 <= b <= 128 else None,
+}
+
+
+def _widened(kind: Kind) -> Kind:
+    return kind & ~Kind.BOOL | Kind.INT if kind & Kind.BOOL else kind
+
+
+def _promoted(a: Kind, b: Kind) -> Kind:
+    pairs = (max(x, y, key=_RANKS.index) for x in _widened(a) for y in _widened(b))
+    return reduce(operator.or_, pairs)
+
+
+def joined(a: Kind, b: Kind) -> Kind:
+    """The kind of a name that holds either. Where integers meet floats, it is a float."""
+    if a in INTEGER and b in INTEGER:
+        return a if a is b else Kind.INT
+    if a in INTEGER and not b & INTEGER:
+        return b | Kind.FLOAT
+    if b in INTEGER and not a & INTEGER:
+        return a | Kind.FLOAT
+    return a | b
+
+
+class Arithmetic:
+    def __init__(self, graph: Graph) -> None:
+        self.graph = graph
+
+    def _apply(self, op: str, kind: Kind, *args: Node, fails: bool = False) -> Node:
+        if op in _FOLDS and all(arg.is_constant for arg in args):
+            with suppress(ArithmeticError, ValueError, Misuse):
+                if (value := _FOLDS[op](*(arg.detail for arg in args))) is not None:
+                    return self.graph.constant(value)
+        return self.graph.make(op, kind, *args, fails=fails)
+
+    def _operand(self, node: Node) -> Node:
+        return self.to_int(node) if node.kind is Kind.BOOL else node
+
+    def real(self, node: Node) -> Node:
+        if not node.kind & REAL:
+            raise Misuse("a complex number cannot be used here", "Take `.real` or `abs(...)`.")
+        return node
+
+    def integer(self, node: Node) -> Node:
+        """`node` where Python wants an int, and takes no float."""
+        if not node.kind & INTEGER:
+            raise Misuse("an integer is needed here, not a float", "Use `int(...)`, or `//`.")
+        if node.kind in INTEGER:
+            return self._operand(node)
+        return self._apply("as_int", Kind.INT, node, fails=True)
+
+    def to_int(self, node: Node, rounding: str = "to_int") -> Node:
+        if node.kind is Kind.INT:
+            return node
+        if node.kind in INTEGER:
+            return self._apply("to_int", Kind.INT, node)
+        return self._apply(rounding, Kind.INT, self.real(node), fails=True)
+
+    def to_float(self, node: Node) -> Node:
+        if node.kind is Kind.FLOAT:
+            return node
+        return self._apply("to_float", Kind.FLOAT, self.real(node), fails=node.kind not in REAL)
+
+    def convert(self, node: Node, kind: Kind) -> Node:
+        """`node` as a value of the joined `kind`."""
+        if node.kind not in INTEGER or node.kind in kind:
+            return node
+        return self.to_int(node) if kind & Kind.INT else self.to_float(node)
+
+    def truth(self, node: Node) -> Node:
+        if node.kind is Kind.BOOL:
+            return node
+        return self.compare("ne", node, self.graph.constant(0))
+
+    def negate(self, condition: Node) -> Node:
+        return self._apply("not", Kind.BOOL, condition)
+
+    def both(self, a: Node, b: Node) -> Node:
+        return self.pick(a, b, self.graph.false)
+
+    def either(self, a: Node, b: Node) -> Node:
+        return self.pick(a, self.graph.true, b)
+
+    def pick(self, condition: Node, a: Node, b: Node) -> Node:
+        """`a if condition else b`, where each side keeps its own kind."""
+        true, false = self.graph.true, self.graph.false
+        if condition.is_constant:
+            return a if condition.detail else b
+        if a is b and not condition.may_fail:
+            return a
+        a, b = true if a is condition else a, false if b is condition else b
+        if (a, b) == (true, false):
+            return condition
+        return self._apply("select", a.kind | b.kind, condition, a, b)
+
+    def select(self, condition: Node, a: Node, b: Node) -> Node:
+        kind = joined(a.kind, b.kind)
+        return self.pick(condition, self.convert(a, kind), self.convert(b, kind))
+
+    def provided(self, condition: Node, value: Node, fault: str) -> Node:
+        if condition is self.graph.true:
+            return value
+        return self.graph.make("provided", value.kind, condition, value, fails=True, detail=fault)
+
+    def compare(self, op: str, a: Node, b: Node) -> Node:
+        if op in ("eq", "ne"):
+            return self._apply(op, Kind.BOOL, a, b)
+        fails = (a.kind | b.kind) not in REAL
+        return self._apply(op, Kind.BOOL, self.real(a), self.real(b), fails=fails)
+
+    def unary(self, op: str, a: Node) -> Node:
+        if op == "invert":
+            return self._apply(op, Kind.INT, self.integer(a), fails=True)
+        a = self._operand(a)
+        kind = _widened(a.kind)
+        if op in ("abs", "real", "imag") and kind & Kind.COMPLEX:
+            kind = kind & ~Kind.COMPLEX | Kind.FLOAT
+        return a if op == "pos" else self._apply(op, kind, a, fails=bool(kind & Kind.INT))
+
+    def binary(self, op: str, a: Node, b: Node) -> Node:
+        if op in BITWISE or op == "gcd":
+            return self._apply(op, Kind.INT, self.integer(a), self.integer(b), fails=True)
+        a, b = self._operand(a), self._operand(b)
+        if b.is_constant and type(b.detail) is int:
+            if op == "pow" and b.detail == 2:
+                op, b = "mul", a
+            elif op == "pow" and b.detail < 0:
+                b = self.to_float(b)
+            elif a.kind is Kind.INT and b.detail > 1 and b.detail.bit_count() == 1:
+                # Division that floors is a shift, and far cheaper as one.
+                if op == "floordiv":
+                    op, b = "shr", self.graph.constant(b.detail.bit_length() - 1)
+                elif op == "mod":
+                    op, b = "and", self.graph.constant(b.detail - 1)
+        kind = _promoted(a.kind, b.kind)
+        fails = bool(kind & Kind.INT)
+        if op == "div":
+            kind = _promoted(kind, Kind.FLOAT)
+        elif op in ("floordiv", "mod"):
+            fails = fails or kind not in REAL
+            kind = _promoted(self.real(a).kind & REAL, self.real(b).kind & REAL)
+        return self._apply(op, kind, a, b, fails=fails)
+
+    def extreme(self, op: str, a: Node, b: Node) -> Node:
+        """`min` or `max`."""
+        kind = joined(_widened(self.real(a).kind), _widened(self.real(b).kind))
+        a, b = self.convert(a, kind), self.convert(b, kind)
+        return self._apply(op, kind & REAL, a, b, fails=kind not in REAL)
+
+    def function(self, name: str, *args: Node) -> Node:
+        if name == "exp" and args[0].kind & Kind.COMPLEX:
+            return self._apply(name, _promoted(args[0].kind, Kind.FLOAT), *args)
+        return self.of_reals(name, Kind.FLOAT, *args)
+
+    def of_reals(self, op: str, kind: Kind, *args: Node) -> Node:
+        fails = any(self.real(arg).kind not in REAL for arg in args)
+        return self._apply(op, kind, *args, fails=fails)
+
+    def of_integer(self, op: str, a: Node) -> Node:
+        return self._apply(op, Kind.INT, self.integer(a), fails=True)
+
+    def is_kind(self, a: Node, kind: Kind) -> Node:
+        """`isinstance`. `a` is evaluated even where its kind settles the answer."""
+        self.graph.check(a)
+        if a.kind in kind or not a.kind & kind:
+            return self.graph.constant(a.kind in kind)
+        if a.stage >= 0 or (a.scope and self.graph.floor == INVARIANT):
+            raise Misuse(
+                "`isinstance` needs a value that is the same for every element",
+                "Apply it to the Scalar argument itself.",
+            )
+        tests = (self._apply(f"is_{str(one.name).lower()}", Kind.BOOL, a) for one in kind & a.kind)
+        return reduce(self.either, tests)

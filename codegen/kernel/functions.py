@@ -1,0 +1,52 @@
+"""The math functions of the kernel language that map floats to a float."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    # What bounds its values: it rises, it waves between -1 and 1, or nothing that we rely on.
+    trend: Literal["rising", "wave", "unknown"] = "unknown"
+    # The minor version of glibc 2 from which libmvec has it, or 0.
+    vectorised_since: int = 0
+    arity: int = 1
+    # Whether runtime/special.h has it, for want of one in the C library.
+    special: bool = False
+
+
+FUNCTIONS = {
+    function.name: function
+    for function in (
+        Function("sqrt", "rising"),
+        Function("exp", "rising", 22),
+        Function("exp2", "rising", 35),
+        Function("expm1", "rising", 35),
+        Function("log", "rising", 22),
+        Function("log2", "rising", 35),
+        Function("log10", "rising", 35),
+        Function("log1p", "rising", 35),
+        Function("sin", "wave", 22),
+        Function("cos", "wave", 22),
+        Function("tan", "unknown", 35),
+        Function("asin", "rising", 35),
+        Function("acos", "unknown", 35),
+        Function("atan", "rising", 35),
+        Function("sinh", "rising", 35),
+        Function("cosh", "unknown", 35),
+        Function("tanh", "rising", 35),
+        Function("erf", "rising", 35),
+        Function("lgamma"),
+        Function("i0", special=True),
+        Function("erfinv", "rising", special=True),
+        Function("pow", vectorised_since=22, arity=2),
+        Function("atan2", vectorised_since=35, arity=2),
+        Function("hypot", vectorised_since=35, arity=2),
+        Function("copysign", arity=2),
+        Function("fmod", arity=2),
+    )
+}
+
+CONSTANTS = {name: getattr(math, name) for name in ("pi", "tau", "e", "inf", "nan")}

@@ -1,0 +1,57 @@
+"""Decides how exactly each math function of the innermost loop must be computed."""
+
+from enum import IntEnum
+
+from .functions import FUNCTIONS
+from .ir import Assertion, Kind, Loop, Node
+from .schedule import Schedule
+
+# A rough factor is off by at most 2^-27 of itself, so this many stay within 1 ulp of float32.
+MAX_ROUGH_FACTORS = 8
+_SMOOTH = {"add", "sub", "div", "abs", "min", "max", "to_float", *FUNCTIONS} - {"fmod", "copysign"}
+
+
+class Precision(IntEnum):
+    # For a result of 32 bits or fewer, a short polynomial will do.
+    ROUGH = 0
+    # A vector routine, good to 4 ulp.
+    VECTOR = 1
+    # The C library's own value, as in Python: a comparison or an integer depends on it.
+    LIBRARY = 2
+
+
+def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
+    """The calls that need less than `Precision.LIBRARY`."""
+    stored = schedule.kernel.stored
+    if not stored or not schedule.has_loop or schedule.has_ranges:
+        return {}
+    innermost = schedule.steps[schedule.kernel.grid.axes - 1]
+    needs = {stored: Precision.ROUGH}
+    for step in reversed(innermost):
+        if isinstance(step, Node) and step in needs:
+            for place, arg in enumerate(step.args):
+                need = max(needs[step], _need_of_operand(step, place))
+                needs[arg] = max(needs.get(arg, need), need)
+        elif isinstance(step, Node | Assertion | Loop):
+            needs.update(dict.fromkeys(step.operands, Precision.LIBRARY))
+    calls = {}
+    factors: dict[Node, int] = {}
+    for node in innermost:
+        if not isinstance(node, Node) or needs.get(node, Precision.LIBRARY) is Precision.LIBRARY:
+            continue
+        function = FUNCTIONS.get(node.op)
+        if function and function.vectorised_since and node.kind & Kind.FLOAT:
+            calls[node] = needs[node] if function.trend == "wave" else Precision.VECTOR
+            factors[node] = calls[node] is Precision.ROUGH
+        else:
+            counts = [factors.get(arg, 0) for arg in node.args]
+            factors[node] = sum(counts) if node.op == "mul" else max(counts, default=0)
+    if factors.get(stored, 0) > MAX_ROUGH_FACTORS:
+        return dict.fromkeys(calls, Precision.VECTOR)
+    return calls
+
+
+def _need_of_operand(node: Node, place: int) -> Precision:
+    if node.op in ("neg", "mul") or (node.op in ("select", "provided") and place > 0):
+        return Precision.ROUGH
+    return Precision.VECTOR if node.op in _SMOOTH else Precision.LIBRARY

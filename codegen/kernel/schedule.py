@@ -1,0 +1,129 @@
+"""Places each step where it is computed least often, and finds what crosses between stages."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .ir import BEFORE, INVARIANT, NUMBER, Check, Kernel, Kind, Loop, Node, Scope, Step
+
+# Each switch doubles the number of compiled loops.
+MAX_SWITCHES = 3
+# What the loop takes from outside travels as a CUDA kernel's parameters, which hold 32 KB.
+MAX_CAPTURES = 500
+
+Place = int | Scope
+
+
+@dataclass(frozen=True, eq=False)
+class Schedule:
+    kernel: Kernel
+    steps: dict[Place, list[Step]]
+    # The places in which each node is used, once for each use.
+    uses: dict[Node, Counter[Place]]
+    # What the body takes from before the loop, and what its elements take from either.
+    inputs: tuple[Node, ...]
+    captures: tuple[Node, ...]
+    # The captures for whose values, or kinds, the loop is compiled separately.
+    switches: tuple[Node, ...]
+    # Whether any work is left for the elements. If not, the result is a fill.
+    has_loop: bool
+    has_ranges: bool
+
+
+def place_of(step: Step) -> Place:
+    return step.scope or step.stage
+
+
+def is_inline(node: Node) -> bool:
+    """Whether this is a constant that C++ has a plain literal for, in any stage."""
+    if isinstance(node.detail, int):
+        return node.is_constant and abs(node.detail) < 2**31
+    return node.is_constant and node.kind is not Kind.COMPLEX
+
+
+def schedule(kernel: Kernel) -> Schedule:
+    stored = [kernel.stored] if kernel.stored else []
+    effects = _without_implied_checks(kernel)
+    live = reachable([*effects, *stored])
+    loops = {step.inside: step for step in effects if isinstance(step, Loop)}
+
+    def stage_of(place: Place) -> int:
+        return place if isinstance(place, int) else stage_of(place_of(loops[place]))
+
+    has_loop = any(step.stage >= 0 for step in live)
+    steps: dict[Place, list[Step]] = defaultdict(list)
+    uses: dict[Node, Counter[Place]] = defaultdict(Counter)
+    for step in live:
+        steps[place_of(step)].append(step)
+        nexts = Counter(each.next for each in step.carried) if isinstance(step, Loop) else Counter()
+        for operand in step.operands:
+            in_loop = isinstance(step, Loop) and nexts[operand] > 0
+            nexts[operand] -= 1
+            uses[operand][step.inside if isinstance(step, Loop) and in_loop else place_of(step)] += 1
+    for node in stored:
+        uses[node][kernel.grid.axes - 1 if has_loop else INVARIANT] += 1
+
+    def crossing(boundary: int) -> tuple[Node, ...]:
+        return tuple(
+            node
+            for node in live
+            if isinstance(node, Node)
+            and not is_inline(node)
+            and stage_of(place_of(node)) <= boundary < max(map(stage_of, uses[node]), default=BEFORE)
+        )
+
+    captures = crossing(INVARIANT)
+    varying = [step for step in live if stage_of(place_of(step)) >= 0]
+    return Schedule(
+        kernel,
+        steps,
+        uses,
+        inputs=crossing(BEFORE),
+        captures=captures,
+        switches=_switches(varying, captures),
+        has_loop=has_loop,
+        has_ranges=any(isinstance(step, Loop) for step in varying),
+    )
+
+
+def reachable(roots: Iterable[Step]) -> list[Step]:
+    """The roots and all that they are computed from, in order."""
+    found = set(roots)
+    pending = list(found)
+    while pending:
+        fresh = set(pending.pop().operands) - found
+        found |= fresh
+        pending += fresh
+    return sorted(found, key=lambda step: step.id)
+
+
+def _without_implied_checks(kernel: Kernel) -> list[Step]:
+    """Drop the checks of values whose fault reaches the store on every path, which raises it."""
+    sure: set[Node] = set()
+    pending = [kernel.stored] if kernel.stored else []
+    while pending:
+        node = pending.pop()
+        if node not in sure and node.stage >= 0:
+            sure.add(node)
+            pending += node.args[:1] if node.op in ("select", "provided") else node.args
+    return [step for step in kernel.effects if not (isinstance(step, Check) and step.value in sure)]
+
+
+def _switches(varying: list[Step], captures: tuple[Node, ...]) -> tuple[Node, ...]:
+    """Any choice is right: without a switch the same values come from a slower loop."""
+    varies = set(varying)
+    carriers = {node: {node} for node in captures if node.is_dynamic}
+    for_kind: set[Node] = set()
+    for_value: set[Node] = set()
+    for node in varying:
+        if not isinstance(node, Node):
+            continue
+        sources = set().union(*(carriers.get(arg, ()) for arg in node.args))
+        if node.op == "select":
+            carriers[node] = sources
+            if node.args[0].kind is Kind.BOOL and varies.issuperset(node.args[1:]):
+                for_value.add(node.args[0])
+        elif node.kind in NUMBER and (node.is_dynamic or node.op == "as_int"):
+            for_kind |= sources
+    chosen = [node for group in (for_kind, for_value) for node in captures if node in group]
+    return tuple(chosen[:MAX_SWITCHES])

@@ -1,0 +1,124 @@
+"""The keys that say how an entry computes: kernel, dispatch, dtypes, dtype_from and strides."""
+
+from ..diagnostics import Mistake, suggest
+from ..kernel.lower import lower
+from ..kernel.schedule import MAX_CAPTURES, Schedule, schedule
+from ..names import IDENTIFIER, function_name
+from ..schema.enums import DEVICES, DTYPE_GROUPS, DTYPES, MEMBERS, Dtype
+from ..schema.model import Argument, Type
+from ..schema.options import DTYPE, MEMORY_FORMAT, OUT, inputs
+from ..schema.types import concrete
+from .entry import Entry
+from .model import Definition
+from .signature import default_dtype, has_self
+from .tree import Text
+
+DEFINING_KEYS = ("kernel", "dispatch", "dtypes", "dtype_from", "strides")
+ANY_DEVICE = "CompositeExplicitAutograd"
+_DISPATCH_KEYS = (*(device.dispatch_key for device in DEVICES), ANY_DEVICE)
+_FLOORS: dict[str, bool | int | float] = {"bool": False, "int": 0, "float": 0.0}
+
+
+def define(entry: Entry) -> Definition:
+    if "kernel" not in entry.fields and "dispatch" not in entry.fields:
+        remedy = "Add a `kernel`, a `dispatch` or a `forward`."
+        entry.errors.append(entry.func.error("nothing computes this operator", remedy))
+    return Definition(
+        entry.schema,
+        _kernel(entry),
+        _dispatch(entry),
+        _dtypes(entry),
+        _dtype_from(entry),
+        _strides(entry),
+    )
+
+
+def _kernel(entry: Entry) -> Schedule | None:
+    text = entry.text("kernel")
+    if not text:
+        return None
+    mistakes: list[Mistake] = []
+    kernel = lower(text.value, inputs(entry.schema), mistakes)
+    scheduled = schedule(kernel) if kernel else None
+    if scheduled and len(scheduled.captures) > MAX_CAPTURES:
+        too_many = f"the loop uses more than {MAX_CAPTURES} values from outside it"
+        mistakes.append(Mistake(0, too_many, "Pass them as a list."))
+    entry.errors.extend(map(text.locate, mistakes))
+    return scheduled
+
+
+def _dispatch(entry: Entry) -> dict[str, str]:
+    dispatch = {}
+    for keys, kernel in entry.mapping("dispatch").values():
+        name = kernel.value if isinstance(kernel, Text) else ""
+        if not IDENTIFIER.fullmatch(name) or function_name(name) != name:
+            remedy = "Give a plain C++ name, in lower case, without a namespace."
+            entry.errors.append(kernel.error("this cannot name a C++ function", remedy))
+        for key in keys.words() or [keys]:
+            if key.value not in _DISPATCH_KEYS:
+                remedy = suggest(key.value.upper(), _DISPATCH_KEYS)
+                entry.errors.append(key.error(f"unknown dispatch key `{key.value}`", remedy))
+            elif key.value in dispatch:
+                entry.errors.append(key.error(f"`{key.value}` has two kernels", "Remove one."))
+            dispatch[key.value] = name
+    return dispatch
+
+
+def _dtypes(entry: Entry) -> tuple[Dtype, ...]:
+    names = {**{name: (one,) for name, one in MEMBERS[DTYPE.type_name].items()}, **DTYPE_GROUPS}
+    words = entry.words("dtypes")
+    unknown = [word for word in words if word.value not in names]
+    for word in unknown:
+        remedy = suggest(word.value, names)
+        entry.errors.append(word.error(f"unknown dtype `{word.value}`", remedy))
+    if unknown or not words:
+        return DTYPES
+    listed = {dtype for word in words for dtype in names[word.value]}
+    dtypes = tuple(dtype for dtype in DTYPES if dtype in listed)
+    schema = entry.schema
+    option = schema.argument(DTYPE.name)
+    chosen = (option and option.default and option.default.value) or "dtype_from" in entry.fields
+    if not (chosen or has_self(schema) or schema.argument(OUT.name) or names["float32"][0] in listed):
+        entry.errors.append(
+            words[0].error(
+                "these dtypes leave out float32, which a call without `dtype` asks for",
+                f"Give the schema a default, as in `*, dtype={dtypes[-1].name}, ...`.",
+            )
+        )
+    return dtypes
+
+
+def check_default_dtype(entry: Entry, definition: Definition) -> None:
+    default, option = default_dtype(entry.schema), entry.schema.argument(DTYPE.name)
+    if option and option.default and default and default not in definition.dtypes:
+        message = f"the default, {default.name}, is not among this operator's dtypes"
+        mistake = Mistake(option.default.offset, message, "Change it, or add it to `dtypes`.")
+        entry.errors.append(entry.func.locate(mistake))
+
+
+def _dtype_from(entry: Entry) -> tuple[Argument | bool | int | float, ...]:
+    scalars = {each.name: each for each in entry.schema.arguments if each.type == Type("Scalar")}
+    known: dict[str, Argument | bool | int | float] = {**_FLOORS, **scalars}
+    words = entry.words("dtype_from")
+    for word in words:
+        if word.value not in known:
+            message = f"`{word.value}` is neither a Scalar argument nor a Python type"
+            entry.errors.append(word.error(message, suggest(word.value, known)))
+    if words and default_dtype(entry.schema):
+        message = "the schema's default for `dtype` leaves nothing to infer"
+        entry.errors.append(words[0].error(message, "Remove it, or `dtype_from`."))
+    return tuple(known[word.value] for word in words if word.value in known)
+
+
+def _strides(entry: Entry) -> Argument | None:
+    text = entry.text("strides")
+    if not text or not entry.sound:
+        return None
+    argument = entry.schema.argument(text.value)
+    if not argument or concrete(argument.type).plain != "int[]" or argument.type.optional:
+        message = f"`{text.value}` is not an `int[]` or `SymInt[]` argument"
+        entry.errors.append(text.error(message, "Name the argument that holds the strides."))
+    elif entry.schema.argument(MEMORY_FORMAT.name):
+        message = "`strides` and `memory_format` both decide the strides"
+        entry.errors.append(text.error(message, "Keep one."))
+    return argument

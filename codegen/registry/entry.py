@@ -1,0 +1,80 @@
+"""One entry of the registry: its keys, each checked for its shape."""
+
+from dataclasses import dataclass
+
+from ..diagnostics import Diagnostic, Mistake, suggest
+from ..schema.model import Schema
+from ..schema.parser import parse_schema
+from .signature import signature_mistakes
+from .tree import Mapping, Sequence, Text, Tree
+
+KEYS = ("func", "doc", "kernel", "dispatch", "forward", "dtypes", "dtype_from", "strides", "autogen")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    func: Text
+    schema: Schema
+    # Whether the schema is one that an operator can be generated from.
+    sound: bool
+    fields: dict[str, tuple[Text, Tree]]
+    errors: list[Diagnostic]
+
+    def text(self, key: str) -> Text | None:
+        if key not in self.fields:
+            return None
+        name, value = self.fields[key]
+        if isinstance(value, Text) and (value.value.strip() or key == "doc"):
+            return value
+        remedy = f"Write `{key}: |`, then the text on indented lines."
+        self.errors.append(name.error(f"`{key}` must be text", remedy))
+        return None
+
+    def words(self, key: str) -> list[Text]:
+        """The names under a key, whether they are a YAML list or separated by commas."""
+        if key not in self.fields:
+            return []
+        name, value = self.fields[key]
+        items = value.items if isinstance(value, Sequence) else [value]
+        words = [word for item in items if isinstance(item, Text) for word in item.words()]
+        if not words or not all(isinstance(item, Text) for item in items):
+            remedy = f"Write `{key}: a` or `{key}: [a, b]`, or remove the key."
+            self.errors.append(name.error(f"`{key}` must be a name or a list of names", remedy))
+        return words
+
+    def mapping(self, key: str) -> dict[str, tuple[Text, Tree]]:
+        if key not in self.fields:
+            return {}
+        name, value = self.fields[key]
+        if isinstance(value, Mapping) and value.items:
+            return value.by_key(self.errors)
+        remedy = "Indent lines such as `CPU: my_kernel` under it."
+        self.errors.append(name.error(f"`{key}` must be a mapping", remedy))
+        return {}
+
+
+def read_entry(tree: Tree, errors: list[Diagnostic]) -> Entry | None:
+    """None where not even a schema can be read."""
+    starts = "Start each entry with `- func:`, and indent its other keys to match `func`."
+    if not isinstance(tree, Mapping):
+        errors.append(tree.error("an entry must be a mapping", starts))
+        return None
+    fields = tree.by_key(errors)
+    for name, (key, _) in fields.items():
+        if name not in KEYS:
+            errors.append(key.error(f"unknown key `{name}`", suggest(name, KEYS)))
+    if "func" not in fields:
+        errors.append(tree.error("this entry has no `func`", starts))
+        return None
+    func = fields["func"][1]
+    if not isinstance(func, Text):
+        errors.append(func.error("`func` must be text", "Write `name(int n, *, ...) -> Tensor`."))
+        return None
+    try:
+        schema = parse_schema(func.value)
+    except Mistake as mistake:
+        errors.append(func.locate(mistake))
+        return None
+    mistakes = list(signature_mistakes(schema))
+    errors += map(func.locate, mistakes)
+    return Entry(func, schema, not mistakes, fields, errors)

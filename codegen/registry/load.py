@@ -1,0 +1,142 @@
+"""Reads a registry, and reports everything that is wrong with it at once."""
+
+from pathlib import Path
+
+from ..diagnostics import Diagnostic, InputError, Mistake, read_source, suggest
+from ..names import function_name
+from ..schema.types import concrete
+from .define import DEFINING_KEYS, check_default_dtype, define
+from .derive import derive
+from .entry import Entry, read_entry
+from .forward import Forward, compose, unchanged
+from .model import Operator, Registry
+from .namespace import namespace_problem
+from .signature import default_dtype, has_self
+from .tree import Sequence, parse_tree
+
+MAX_FORWARDS = 16
+
+
+def load_registry(path: Path) -> Registry:
+    """Raises `InputError`."""
+    tree = parse_tree(read_source(path))
+    if tree is None:
+        return Registry((), "")
+    if not isinstance(tree, Sequence):
+        remedy = "Start each entry with `- func:`."
+        raise InputError([tree.error("a registry is a list of entries", remedy)])
+    errors: list[Diagnostic] = []
+    entries = [entry for item in tree.items if (entry := read_entry(item, errors))]
+    resolver = _Resolver(entries, complete=len(entries) == len(tree.items))
+    operators = []
+    for entry in entries:
+        names = entry.words("autogen")
+        if operator := resolver.operator(entry):
+            operators += [operator, *derive(operator, names, errors)]
+    errors += _duplicates(operators, entries)
+    namespace = _namespace(entries, errors)
+    if errors:
+        raise InputError(errors)
+    return Registry(tuple(operators), namespace)
+
+
+class _Resolver:
+    """Turns entries into operators, following forwards in any order."""
+
+    def __init__(self, entries: list[Entry], complete: bool) -> None:
+        self._entries = {entry.schema.full_name: entry for entry in reversed(entries)}
+        # Without it, a name that is not found may be that of an entry that could not be read.
+        self._complete = complete
+        self._done: dict[Entry, Operator | None] = {}
+        self._open: list[Entry] = []
+
+    def operator(self, entry: Entry) -> Operator | None:
+        """None after an error that leaves nothing to build on."""
+        if entry not in self._done:
+            self._open.append(entry)
+            doc = entry.text("doc")
+            make = self._forwarding if "forward" in entry.fields else self._defining
+            self._done[entry] = operator = make(entry, doc.value.strip() if doc else "")
+            self._open.pop()
+            if operator:
+                check_default_dtype(entry, operator.definition)
+        return self._done[entry]
+
+    def _defining(self, entry: Entry, doc: str) -> Operator | None:
+        definition, schema = define(entry), entry.schema
+        if not entry.sound:
+            return None
+        default = default_dtype(schema)
+        return Operator(schema, doc, definition, unchanged(schema), default, entry.func.position)
+
+    def _forwarding(self, entry: Entry, doc: str) -> Operator | None:
+        for key in DEFINING_KEYS:
+            if key in entry.fields:
+                message = f"an entry with `forward` takes its `{key}` from its target"
+                entry.errors.append(entry.fields[key][0].error(message, "Remove one of the two."))
+        text, schema = entry.text("forward"), entry.schema
+        if not text:
+            return None
+        try:
+            forward = Forward(text.value)
+            target = self._target(forward.target)
+            if not target or not entry.sound:
+                return None
+            bindings = compose(target.bindings, forward.bind(schema, target.schema))
+        except Mistake as mistake:
+            entry.errors.append(text.locate(mistake))
+            return None
+        default = default_dtype(schema) or (None if has_self(schema) else target.default_dtype)
+        position = entry.func.position
+        return Operator(schema, doc or target.doc, target.definition, bindings, default, position)
+
+    def _target(self, name: str) -> Operator | None:
+        if name not in self._entries:
+            if not self._complete:
+                return None
+            remedy = suggest(name, self._entries, "Name an entry's `func`, with its overload.")
+            raise Mistake(0, f"no entry is named `{name}`", remedy)
+        if self._entries[name] in self._open or len(self._open) > MAX_FORWARDS:
+            message = f"these forwards go round in a circle, or on for more than {MAX_FORWARDS} steps"
+            raise Mistake(0, message, "Forward to an entry with a `kernel` or a `dispatch`.")
+        target = self.operator(self._entries[name])
+        if target and target.has_out:
+            raise Mistake(0, f"`{name}` is an `out=` form", "Forward to the factory itself.")
+        return target
+
+
+def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnostic]:
+    errors = []
+    declared = {(each.position, each.schema.full_name) for each in operators}
+    declared |= {(each.func.position, each.schema.full_name) for each in entries}
+    first_at = {}
+    for position, name in sorted(declared, key=lambda pair: (pair[0].offset, pair[1])):
+        if first_at.setdefault(name, position) != position:
+            remedy = f"Remove one, or give it an overload name. The first is at {first_at[name]}."
+            errors.append(Diagnostic(position, f"`{name}` is defined twice", remedy))
+    reported = {error.position for error in errors}
+    by_signature: dict[tuple[object, ...], Operator] = {}
+    for operator in operators:
+        schema = operator.schema
+        types = ((concrete(each.type).plain, each.type.optional) for each in schema.arguments)
+        first = by_signature.setdefault((function_name(schema.name), *types), operator)
+        if first is not operator and operator.position not in reported:
+            message = f"`{schema.full_name}` has the argument types of `{first.schema.full_name}`"
+            remedy = f"Callers could not tell them apart: rename one. The first is at {first.position}."
+            errors.append(Diagnostic(operator.position, message, remedy))
+    return errors
+
+
+def _namespace(entries: list[Entry], errors: list[Diagnostic]) -> str:
+    prefixed = [entry for entry in entries if entry.schema.namespace]
+    if not prefixed:
+        return ""
+    first, namespace = prefixed[0].func, prefixed[0].schema.namespace
+    if problem := namespace_problem(namespace):
+        errors.append(first.error(problem, "Choose another namespace."))
+    for entry in prefixed:
+        if entry.schema.namespace != namespace:
+            message = f"`{entry.schema.namespace}` is a second namespace"
+            remedy = f"A registry has one, and {first.position} gives `{namespace}`."
+            errors.append(entry.func.error(message, remedy))
+    return namespace

@@ -1,0 +1,124 @@
+"""What a schema must be like for an operator to be generated from it."""
+
+import keyword
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..diagnostics import Mistake, suggest
+from ..schema.enums import MEMBERS, Dtype
+from ..schema.model import Argument, Return, Schema, Symbol, Type
+from ..schema.options import DTYPE, MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, SELF
+from ..schema.types import ARGUMENT_TYPES, BASE_TYPES, accepts
+
+MAX_ARGUMENTS = 32
+MAX_NAME_LENGTH = 100
+# Attributes of the generated package, of `torch.ops.<namespace>` and of its operators.
+_TAKEN_NAMES = ("Sequence", "builtins", "csrc", "name", "torch", "typing", "_C", "_fakes", "_dir")
+_TAKEN_OVERLOADS = ("default", "op", "overloads", "_op", "_dir", "_schemas", "_overload_names")
+# Words of torch's own schema parser, beside Python's keywords.
+_TORCH_WORDS = ("Ellipsis", "NoneType")
+_FORMS = "End the arguments with `*, ...`, or with `*, Tensor(a!) out` for an `out=` form."
+
+
+def signature_mistakes(schema: Schema) -> Iterator[Mistake]:
+    yield from name_mistakes(schema)
+    if len(schema.arguments) > MAX_ARGUMENTS:
+        yield Mistake(0, f"more than {MAX_ARGUMENTS} arguments", "Pass some as a list.")
+    seen: set[str] = set()
+    defaulted = False
+    for argument in schema.arguments:
+        if argument.name in seen:
+            yield Mistake(argument.offset, f"a second argument `{argument.name}`", "Remove one.")
+        seen.add(argument.name)
+        if defaulted and not argument.default and not argument.keyword_only:
+            yield Mistake(
+                argument.offset,
+                f"`{argument.name}` has no default, but follows an argument that has one",
+                "Give it a default, or move it.",
+            )
+        defaulted |= bool(argument.default)
+        yield from _argument_mistakes(argument)
+    yield from _form_mistakes(schema)
+
+
+def name_mistakes(schema: Schema) -> Iterator[Mistake]:
+    for name, taken in ((schema.name, _TAKEN_NAMES), (schema.overload, _TAKEN_OVERLOADS)):
+        if _is_keyword(name) or name in taken:
+            yield Mistake(0, f"the name `{name}` is reserved", "Choose another.")
+    if len(schema.full_name) > MAX_NAME_LENGTH:
+        yield Mistake(0, f"the name is longer than {MAX_NAME_LENGTH} characters", "Shorten it.")
+
+
+def _is_keyword(name: str) -> bool:
+    return keyword.iskeyword(name) or name in _TORCH_WORDS or name.startswith("__")
+
+
+def _argument_mistakes(argument: Argument) -> Iterator[Mistake]:
+    name, type_, default = argument.name, argument.type, argument.default
+    if _is_keyword(name) or name == "requires_grad":
+        yield Mistake(argument.offset, f"the name `{name}` is reserved", f"Call it `{name}_`.")
+    if type_.base not in BASE_TYPES:
+        known = [each for each in ARGUMENT_TYPES if each in BASE_TYPES]
+        yield Mistake(argument.offset, f"unknown type `{type_.base}`", suggest(type_.base, known))
+    elif type_.plain not in ARGUMENT_TYPES or (type_.alias and name != OUT.name):
+        remedy = suggest("", ARGUMENT_TYPES)
+        yield Mistake(argument.offset, f"a factory cannot take a `{type_}`", remedy)
+    elif default and default.value is not None and type_.is_list and type_.optional:
+        remedy = "torch has no other default for it. Use None, or drop the `?`."
+        yield Mistake(default.offset, "an optional list can only default to None", remedy)
+    elif default and not accepts(type_, default.value):
+        if isinstance(default.value, Symbol) and type_.plain in MEMBERS:
+            what = DTYPE.name if type_.plain == DTYPE.type_name else type_.plain
+            remedy = suggest(default.text, MEMBERS[type_.plain])
+            yield Mistake(default.offset, f"unknown {what} `{default.text}`", remedy)
+        else:
+            remedy = f"Write `{type_}?`." if default.value is None else "Change it, or the type."
+            yield Mistake(default.offset, f"`{default.text}` is not a valid `{type_}`", remedy)
+
+
+def _form_mistakes(schema: Schema) -> Iterator[Mistake]:
+    out = schema.argument(OUT.name)
+    options = [argument for argument in schema.arguments if argument.name in OPTION_NAMES]
+    missing = [name for name in OPTION_NAMES if not schema.argument(name)]
+    if out and options:
+        yield Mistake(options[0].offset, "an `out=` form takes no options", "Remove them.")
+    elif out and schema.arguments[-1] is not out:
+        yield Mistake(out.offset, "`out` must be the last argument", _FORMS)
+    elif not out and missing:
+        yield Mistake(
+            options[0].offset if options else schema.returns_offset,
+            f"a factory takes all four options, and this lacks {', '.join(missing)}",
+            _FORMS,
+        )
+    elif not out:
+        first = schema.arguments.index(options[0])
+        if tuple(each.name for each in schema.arguments[first : first + 4]) != OPTION_NAMES:
+            order = ", ".join(OPTION_NAMES)
+            yield Mistake(options[0].offset, f"the options must stand together: {order}", _FORMS)
+    for wanted in (*(option.argument for option in OPTIONS), MEMORY_FORMAT, OUT):
+        given = schema.argument(wanted.name)
+        if given and not _is_like(given, wanted):
+            yield Mistake(given.offset, f"`{given}` has the wrong form", f"Write `*, {wanted}`.")
+    result = Return(OUT.type if out else Type("Tensor"))
+    if [replace(each, name="") for each in schema.returns] != [result]:
+        yield Mistake(schema.returns_offset, "a factory returns one tensor", f"Write `{result}`.")
+
+
+def _is_like(given: Argument, wanted: Argument) -> bool:
+    """The same but for the value of its default."""
+    same_type = given.type == wanted.type or given.type.base not in BASE_TYPES
+    return same_type and given.keyword_only and bool(given.default) == bool(wanted.default)
+
+
+def default_dtype(schema: Schema) -> Dtype | None:
+    match schema.argument(DTYPE.name):
+        case Argument(default=default) if default and isinstance(default.value, Symbol):
+            dtype = MEMBERS[DTYPE.type_name].get(default.value.name)
+            return dtype if isinstance(dtype, Dtype) else None
+    return None
+
+
+def has_self(schema: Schema) -> bool:
+    """Whether missing options come from a tensor called `self`."""
+    argument = schema.argument(SELF.name)
+    return argument is not None and argument.type == SELF.type

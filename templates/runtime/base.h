@@ -1,0 +1,105 @@
+// What every part of the runtime shares. Nothing here knows of torch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define OPMINT_HD __host__ __device__
+#else
+#define OPMINT_HD
+#endif
+#define OPMINT_INLINE OPMINT_HD inline __attribute__((always_inline))
+#define OPMINT_OUTLINE OPMINT_HD inline __attribute__((noinline))
+
+namespace opmint {
+
+using int128 = __int128;
+using uint128 = unsigned __int128;
+
+template <class T>
+struct List {
+  const T* data;
+  int64_t size;
+};
+
+struct Text {
+  const char* data = "";
+  size_t size = 0;
+
+  Text() = default;
+  OPMINT_HD Text(const char* data, size_t size) : data(data), size(size) {}
+  template <size_t N>
+  OPMINT_HD Text(const char (&literal)[N]) : data(literal), size(N - 1) {}
+};
+
+inline bool same_text(Text a, Text b) {
+  return a.size == b.size && (a.size == 0 || __builtin_memcmp(a.data, b.data, a.size) == 0);
+}
+
+template <class T>
+struct Optional {
+  bool present = false;
+  T value = {};
+};
+
+struct Tensor {
+  List<int64_t> shape;
+};
+
+template <class T>
+struct alignas(2 * sizeof(T)) Complex {
+  T real, imag;
+};
+
+// Carries a type where a value is passed or returned.
+template <class T>
+struct Tag {
+  using Type = T;
+};
+
+// Names one of the choices that a loop is compiled separately for.
+template <int Bit>
+struct Switch {};
+
+// How exactly a math function must be computed. Without either, it is the C library's.
+struct Vector {};  // To 4 ulp.
+struct Rough {};   // For a result of 32 bits or fewer, to 2^-27.
+
+// Why a value could not be computed.
+enum class Fault : uint8_t {
+  None,
+  Overflow,
+  DivisionByZero,
+  NegativeExponent,
+  NegativeShift,
+  NegativeRoot,
+  NotFinite,
+  NotInteger,
+  NotReal,
+  Index,
+  Unpack,
+  Absent,
+  ZeroStep,
+};
+
+OPMINT_HD inline const char* describe(Fault fault) {
+  switch (fault) {
+    case Fault::Overflow: return "integer overflow";
+    case Fault::DivisionByZero: return "integer division or modulo by zero";
+    case Fault::NegativeExponent: return "an integer cannot be raised to a negative integer power";
+    case Fault::NegativeShift: return "negative shift count";
+    case Fault::NegativeRoot: return "isqrt() of a negative number";
+    case Fault::NotFinite: return "NaN or infinity cannot be converted to an integer";
+    case Fault::NotInteger: return "an integer is needed, not a float or a complex number";
+    case Fault::NotReal: return "a complex number cannot be used as a real one";
+    case Fault::Index: return "list index out of range";
+    case Fault::Unpack: return "wrong number of values to unpack";
+    case Fault::Absent: return "an argument that is None was used as a value";
+    case Fault::ZeroStep: return "the step of range() must not be zero";
+    case Fault::None: break;
+  }
+  return "";
+}
+
+} // namespace opmint

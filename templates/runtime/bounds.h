@@ -1,0 +1,268 @@
+// The kernel language on intervals: one pass over a box of indices tells which loops may run it.
+#pragma once
+
+#include "dtype.h"
+#include "functions.h"
+#include "interval.h"
+
+namespace opmint {
+
+struct Bounds {
+  using In = const Interval&;
+
+  // What the checks so far could not rule out.
+  unsigned doubts = 0;
+  // How many more trips of `range` loops may be followed.
+  int64_t fuel = 0;
+
+  static Interval integer(const Number64& a) {
+    return Interval::integers(to_double(a.whole), to_double(a.whole), a.failed() ? unsigned(kMayFail) : 0);
+  }
+  static Interval boolean(const Number64& a) { return Interval(a.holds()).doubting(a.failed(), kMayFail); }
+  static Interval floating(const Number64& a) {
+    const Interval value = a.is_complex() ? Interval::anything(kInexact | kComplex) : a.parts.real;
+    return value.doubting(a.failed(), kMayFail);
+  }
+  static Interval scalar(const Number64& a) {
+    if (!a.is_integer()) {
+      return floating(a);
+    }
+    // In a double, it needs no wide integers.
+    Interval value = integer(a).held_in_double();
+    value.doubts &= ~unsigned(kWide);
+    return value;
+  }
+  template <int Bit>
+  static Interval boolean(const Number64& a, Switch<Bit>) {
+    Interval value = boolean(a);
+    value.compiled_in = true;
+    return value;
+  }
+  template <int Bit>
+  static Interval scalar(const Number64& a, Switch<Bit>) {
+    return a.is_integer() ? integer(a) : floating(a);
+  }
+
+  static Interval select(In condition, In a, In b) {
+    if (condition.low != condition.high) {
+      return Interval::hull(a, b).with(condition.doubts);
+    }
+    const Interval taken = (condition.low != 0 ? a : b).with(condition.doubts);
+    return condition.compiled_in || a.sort == b.sort ? taken : taken.held_in_double();
+  }
+  static Interval provided(In condition, In a, Fault) {
+    return a.with(condition.doubts).doubting(condition.low == 0, kMayFail);
+  }
+
+  static Interval div(In a, In b) {
+    const bool integers = !a.is_float() && !b.is_float();
+    const unsigned doubts = a.doubts | b.doubts | (integers ? a.rounding() | b.rounding() : 0);
+    if (b.may_be_zero()) {
+      return Interval::anything(doubts).doubting(integers, kMayFail);
+    }
+    return Interval::of_corners(to_float(a), to_float(b), [](double x, double y) { return x / y; })
+        .with(doubts);
+  }
+
+  static Interval floordiv(In a, In b) {
+    if (b.may_be_zero()) {
+      return Interval::of(a, b, -INFINITY, INFINITY);
+    }
+    // For floats, the quotient may round up to an integer that the exact one is below.
+    const Interval quotient =
+        Interval::of_corners(a, b, [](double x, double y) { return ::floor(x / y); });
+    return quotient.is_int() ? quotient : loosened(quotient + Interval::floats(-1, 0, 0));
+  }
+
+  static Interval mod(In a, In b) {
+    if (b.may_be_zero()) {
+      return Interval::of(a, b, -INFINITY, INFINITY);
+    }
+    const double open = a.is_int() && b.is_int();
+    return b.low > 0 ? Interval::of(a, b, 0, b.high - open) : Interval::of(a, b, b.low + open, 0);
+  }
+
+  static Interval shl(In a, In b) {
+    return Interval::of_corners(a, b, [](double x, double n) { return x * power_of_two(n); })
+        .doubting(b.low < 0, kMayFail);
+  }
+  static Interval shr(In a, In b) {
+    return Interval::of_corners(a, b, [](double x, double n) { return ::floor(x / power_of_two(n)); })
+        .doubting(b.low < 0, kMayFail);
+  }
+
+  static Interval abs(In a) {
+    Interval result = real(a);
+    if (!a.may_be_nan()) {
+      result.low = a.may_be_zero() ? 0 : lesser(::fabs(a.low), ::fabs(a.high));
+      result.high = a.reach();
+    }
+    return result;
+  }
+  static Interval min(In a, In b) { return extreme(a, b, lesser<double>); }
+  static Interval max(In a, In b) { return extreme(a, b, greater<double>); }
+
+  static Interval to_float(In a) { return Interval::floats(a.low, a.high, a.doubts); }
+  static Interval to_int(In a) { return Interval::integers(::trunc(a.low), ::trunc(a.high), a.doubts); }
+  static Interval floor(In a) { return Interval::integers(::floor(a.low), ::floor(a.high), a.doubts); }
+  static Interval ceil(In a) { return Interval::integers(::ceil(a.low), ::ceil(a.high), a.doubts); }
+  static Interval round(In a) { return Interval::integers(::rint(a.low), ::rint(a.high), a.doubts); }
+  static Interval as_int(In a) { return to_int(a).doubting(!a.is_int(), kMayFail); }
+
+  static Interval isfinite(In a) { return Interval::truth(a.is_finite(), true, a.doubts); }
+  static Interval isnan(In a) { return Interval::truth(false, a.may_be_nan(), a.doubts); }
+
+  static Interval complex(In a, In b) {
+    return Interval::anything(a.doubts | b.doubts | kInexact | kComplex);
+  }
+  static Interval real(Interval a) {
+    a.doubts &= ~unsigned(kComplex);
+    return a;
+  }
+  static Interval imag(In a) { return real(Interval::hull(a, a * 0)); }
+
+  static Interval isqrt(In a) {
+    return Interval::integers(::floor(::sqrt(greater(a.low, 0.0))) - (a.low > 0x1p50),
+                              ::floor(::sqrt(greater(a.high, 0.0))), a.doubts)
+        .doubting(a.low < 0, kMayFail);
+  }
+  static Interval gcd(In a, In b) { return Interval::of(a, b, 0, greater(a.reach(), b.reach())); }
+  static Interval bit_count(In a) { return Interval::integers(0, 64, a.doubts); }
+  static Interval bit_length(In a) { return bit_count(a); }
+
+#define OPMINT_DEFINE(name, trend)                                               \
+  static Interval name(In a) {                                                   \
+    return trend(a, [](double x) { return library::name(x); });                  \
+  }                                                                              \
+  static Interval name(In a, Vector) { return name(a).with(kApproximate); }      \
+  static Interval name(In a, Rough) {                                            \
+    const bool large = !(a.reach() <= special::kMaxRoughAngle);                  \
+    return name(a, Vector()).doubting(large, kLargeAngle);                       \
+  }
+  OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
+#undef OPMINT_DEFINE
+#define OPMINT_DEFINE(name)                                                            \
+  static Interval name(In a, In b) { return Interval::anything(a.doubts | b.doubts); } \
+  static Interval name(In a, In b, Vector) { return name(a, b).with(kApproximate); }
+  OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
+#undef OPMINT_DEFINE
+
+  template <class... Precision>
+  static Interval exponential(In a, Precision... precision) {
+    return exp(a, precision...);
+  }
+  template <class... Precision>
+  static Interval power(In a, In b, [[maybe_unused]] Precision... precision) {
+    if (a.is_float() || b.is_float()) {
+      return pow(a, b, precision...);
+    }
+    const double most = ::ceil(::pow(greater(a.reach(), 1.0), b.high) * (1 + 0x1p-48));
+    return Interval::of(a, b, a.low < 0 ? -most : a.low >= 1, most).doubting(b.low < 0, kMayFail);
+  }
+
+  template <class T>
+  static Interval item(List<T> list, In index) {
+    const bool inside = index.low >= double(-list.size) && index.high < double(list.size);
+    Interval items = inside ? element(list, int64_t(index.low)) : element(T());
+    for (int64_t place = int64_t(inside ? index.low : 0); inside && place <= int64_t(index.high); ++place) {
+      items = Interval::hull(items, element(list, place));
+    }
+    return items.with(index.doubts).doubting(!inside, kMayFail);
+  }
+  static Interval coordinate(List<int64_t> sizes, In position, In dimension) {
+    const Interval size = item(sizes, dimension);
+    return Interval::of(size, position, 0, size.high - 1);
+  }
+
+  void check(In value) { doubts |= value.doubts & ~unsigned(kApproximate | kComplex | kLargeAngle); }
+  void check(In guard, In value) { check(guard.high == 0 ? guard : value.with(guard.doubts)); }
+
+  template <class... Parts>
+  void require(In condition, const Parts&...) {
+    check(condition.doubting(condition.low == 0, kMayFail));
+  }
+  template <class T>
+  static bool when(In, const T&) { return false; }
+
+  // Follows the longest run of the loop. Where runs differ in length, a variable is any of its values.
+  template <class Body>
+  void range(In start, In stop, In step, Body body) {
+    check(start.with(stop.doubts | step.doubts));
+    const double gap = step.low > 0 ? stop.high - start.low : start.high - stop.low;
+    const double trips = ::ceil(gap / lesser(::fabs(step.low), ::fabs(step.high)));
+    if (step.may_be_zero() || trips > double(fuel) || gap >= 0x1p53) {
+      doubts |= kMayFail | kInexact;
+      return;
+    }
+    const bool outer = ragged_;
+    ragged_ = start.low != start.high || stop.low != stop.high || step.low != step.high;
+    const double low = step.low > 0 ? start.low : stop.low + 1;
+    const double high = step.low > 0 ? stop.high - 1 : start.high;
+    for (double trip = 0; trip < trips; ++trip, --fuel) {
+      const Interval k = start + step * Interval::integers(trip, trip, 0);
+      body(Interval::integers(greater(k.low, low), lesser(k.high, high), 0));
+    }
+    ragged_ = outer;
+  }
+  static Interval variable(In first) { return first.with(0); }
+  static Interval variable(In first, Tag<double>) { return first.held_in_double(); }
+  void carry(Interval& variable, In next) const {
+    const Interval held = variable.is_int() ? next.with(0) : next.held_in_double();
+    variable = ragged_ ? Interval::hull(variable, held) : held;
+  }
+
+  void store(Dtype dtype, In value) {
+    const DtypeInfo about = info(dtype);
+    doubts |= value.doubts;
+    if (about.category <= Category::Integral && (value.doubts & kApproximate)) {
+      doubts |= kInexact;
+    }
+    const bool in_range = ::trunc(value.low) >= about.low && value.high < about.high;
+    const bool takes_complex = about.category == Category::Complex || about.category == Category::Bool;
+    if ((about.category == Category::Integral && !in_range) ||
+        (!takes_complex && (value.doubts & kComplex))) {
+      doubts |= kMayFail;
+    }
+  }
+
+ private:
+  bool ragged_ = false;
+
+  static double power_of_two(double n) {
+    return ::ldexp(1.0, static_cast<int>(lesser(greater(n, 0.0), 128.0)));
+  }
+
+  // Leaves room for the last bits of another library's functions.
+  static Interval loosened(In a) {
+    return Interval::floats(a.low - ::fabs(a.low) * 0x1p-48, a.high + ::fabs(a.high) * 0x1p-48, a.doubts);
+  }
+
+  template <class Function>
+  static Interval rising(In a, Function f) {
+    return a.is_finite() ? loosened(Interval::floats(f(a.low), f(a.high), a.doubts)) : unknown(a, f);
+  }
+  template <class Function>
+  static Interval wave(In a, Function f) {
+    return a.is_finite() ? Interval::floats(-1, 1, a.doubts) : unknown(a, f);
+  }
+  template <class Function>
+  static Interval unknown(In a, Function) { return Interval::anything(a.doubts); }
+
+  static Interval extreme(In a, In b, double (*pick)(double, double)) {
+    Interval result = Interval::hull(a, b);
+    if (!a.may_be_nan() && !b.may_be_nan()) {
+      result.low = pick(a.low, b.low);
+      result.high = pick(a.high, b.high);
+    }
+    return result;
+  }
+
+  static Interval element(double value) { return value; }
+  static Interval element(int64_t value) { return integer(value); }
+  template <class T>
+  static Interval element(List<T> list, int64_t index) {
+    return element(list.data[place_in(list.size, index)]);
+  }
+};
+
+} // namespace opmint

@@ -1,0 +1,324 @@
+// The kernel language as Python means it, with every error found.
+//
+// A generated loop is written once, against an object `py`. This is one of its three meanings.
+// bounds.h has the one that proves this one's checks needless, and fast.h the one that omits them.
+#pragma once
+
+#include "dtype.h"
+#include "errors.h"
+#include "functions.h"
+
+namespace opmint {
+
+// The quotient, rounded once, of integers too large for doubles.
+OPMINT_OUTLINE double divide_wide(int128 a, int128 b) {
+  const uint128 divisor = magnitude(b);
+  uint128 quotient = magnitude(a) / divisor, rest = magnitude(a) % divisor;
+  int exponent = 0;
+  for (; rest != 0 && quotient >> 56 == 0; --exponent) {
+    rest *= 2;
+    quotient = 2 * quotient + (rest >= divisor);
+    rest -= rest >= divisor ? divisor : 0;
+  }
+  const double size = ::ldexp(static_cast<double>(quotient | (rest != 0)), exponent);
+  return (a < 0) != (b < 0) ? -size : size;
+}
+
+// Scales by the divisor's larger part, so that nothing overflows on the way.
+OPMINT_OUTLINE Complex<double> divide_complex(Complex<double> a, Complex<double> b) {
+  if (b.real == 0 && b.imag == 0) {
+    return {a.real / b.real, a.imag / b.real};
+  }
+  if (::fabs(b.real) >= ::fabs(b.imag)) {
+    const double ratio = b.imag / b.real, scale = b.real + b.imag * ratio;
+    return {(a.real + a.imag * ratio) / scale, (a.imag - a.real * ratio) / scale};
+  }
+  const double ratio = b.real / b.imag, scale = b.real * ratio + b.imag;
+  return {(a.real * ratio + a.imag) / scale, (a.imag * ratio - a.real) / scale};
+}
+
+OPMINT_OUTLINE Complex<double> from_polar(double length, double angle) {
+  return {length * ::cos(angle), angle == 0 ? angle : length * ::sin(angle)};
+}
+
+OPMINT_OUTLINE Complex<double> complex_power(Complex<double> a, Complex<double> b) {
+  // Small whole powers are products, as in Python, so that 1j ** 2 is exact.
+  if (b.imag == 0 && b.real == ::floor(b.real) && ::fabs(b.real) <= 100) {
+    Complex<double> result{1, 0};
+    for (int bits = static_cast<int>(::fabs(b.real)); bits != 0; bits /= 2, a = times(a, a)) {
+      result = bits % 2 ? times(result, a) : result;
+    }
+    return b.real < 0 ? divide_complex({1, 0}, result) : result;
+  }
+  const double size = ::hypot(a.real, a.imag), turn = ::atan2(a.imag, a.real);
+  if (b.imag == 0) {
+    return from_polar(::pow(size, b.real), turn * b.real);
+  }
+  return from_polar(
+      ::pow(size, b.real) / ::exp(turn * b.imag), turn * b.real + b.imag * ::log(size));
+}
+
+template <int Bits>
+struct Checked {
+  using Value = Exact<Bits>;
+  using In = const Value&;
+
+  // Values from outside the loop.
+  OPMINT_INLINE static Value boolean(In a) { return a; }
+  OPMINT_INLINE static Value integer(In a) { return a; }
+  OPMINT_INLINE static Value floating(In a) { return a; }
+  OPMINT_INLINE static Value scalar(In a) { return a; }
+  template <int Bit>
+  OPMINT_INLINE static Value boolean(In a, Switch<Bit>) { return a; }
+  template <int Bit>
+  OPMINT_INLINE static Value scalar(In a, Switch<Bit>) { return a; }
+
+  OPMINT_INLINE static Value select(In condition, In a, In b) {
+    return (condition.holds() ? a : b).after(condition);
+  }
+  OPMINT_INLINE static Value provided(In condition, In a, Fault fault) {
+    return a.unless(!condition.holds(), fault).after(condition);
+  }
+
+  OPMINT_INLINE static Value div(In a, In b) {
+    if (a.is_complex() || b.is_complex()) {
+      return Value(divide_complex(a.complex(), b.complex())).after(a, b);
+    }
+    const bool integers = a.is_integer() && b.is_integer();
+    if (integers && b.whole != 0 && (magnitude(a.whole) | magnitude(b.whole)) >> 53 != 0) {
+      return Value(divide_wide(a.whole, b.whole)).after(a, b);
+    }
+    return Value(a.real() / b.real())
+        .unless(integers && b.whole == 0, Fault::DivisionByZero)
+        .after(a, b);
+  }
+
+  OPMINT_INLINE static Value floordiv(In a, In b) {
+    if (!a.is_integer() || !b.is_integer()) {
+      return of_reals(float_floor_divide(a.real(), b.real()), a, b);
+    }
+    if (b.whole == 0 || b.whole == -1) {
+      return (-a).unless(b.whole == 0, Fault::DivisionByZero).after(a, b);
+    }
+    return Value::integer(quotient(a.whole, b.whole)).after(a, b);
+  }
+
+  OPMINT_INLINE static Value mod(In a, In b) {
+    if (!a.is_integer() || !b.is_integer()) {
+      return of_reals(float_modulo(a.real(), b.real()), a, b);
+    }
+    if (b.whole == 0 || b.whole == -1) {
+      return Value(0).unless(b.whole == 0, Fault::DivisionByZero).after(a, b);
+    }
+    const uint128 taken = uint128(quotient(a.whole, b.whole)) * uint128(b.whole);
+    return Value::integer(static_cast<int128>(uint128(a.whole) - taken)).after(a, b);
+  }
+
+  OPMINT_INLINE static Value shl(In a, In b) {
+    const int count = static_cast<int>(lesser<uint128>(b.whole, 127));
+    const int128 shifted = static_cast<int128>(uint128(a.whole) << count);
+    return Value::integer(shifted, shifted >> count != a.whole || (b.whole > 127 && a.whole != 0))
+        .unless(b.whole < 0, Fault::NegativeShift)
+        .after(a, b);
+  }
+
+  OPMINT_INLINE static Value shr(In a, In b) {
+    return Value::integer(a.whole >> static_cast<int>(lesser<uint128>(b.whole, 127)))
+        .unless(b.whole < 0, Fault::NegativeShift)
+        .after(a, b);
+  }
+
+  OPMINT_INLINE static Value abs(In a) {
+    if (a.is_integer()) {
+      return Value::natural(magnitude(a.whole)).after(a);
+    }
+    return Value(a.is_complex() ? ::hypot(a.parts.real, a.parts.imag) : ::fabs(a.parts.real))
+        .after(a);
+  }
+
+  OPMINT_INLINE static Value min(In a, In b) { return select(b < a, b, a); }
+  OPMINT_INLINE static Value max(In a, In b) { return select(b > a, b, a); }
+
+  OPMINT_INLINE static Value to_float(In a) { return of_reals(a.real(), a, a); }
+  OPMINT_INLINE static Value to_int(In a) { return rounded(a, ::trunc(a.parts.real)); }
+  OPMINT_INLINE static Value floor(In a) { return rounded(a, ::floor(a.parts.real)); }
+  OPMINT_INLINE static Value ceil(In a) { return rounded(a, ::ceil(a.parts.real)); }
+  OPMINT_INLINE static Value round(In a) { return rounded(a, ::rint(a.parts.real)); }
+  OPMINT_INLINE static Value as_int(In a) {
+    return Value(a.whole).unless(!a.is_integer(), Fault::NotInteger).after(a);
+  }
+
+  OPMINT_INLINE static Value isfinite(In a) { return Value(is_finite(a.parts.real)).after(a.as_real()); }
+  OPMINT_INLINE static Value isnan(In a) { return (a != a).after(a.as_real()); }
+  OPMINT_INLINE static Value is_bool(In a) { return Value(a.kind == Kind::Bool).after(a); }
+  OPMINT_INLINE static Value is_int(In a) { return Value(a.kind == Kind::Int).after(a); }
+  OPMINT_INLINE static Value is_float(In a) { return Value(a.kind == Kind::Float).after(a); }
+  OPMINT_INLINE static Value is_complex(In a) { return Value(a.is_complex()).after(a); }
+
+  OPMINT_INLINE static Value complex(In a, In b) {
+    return Value(Complex<double>{a.real(), b.real()}).after(a.as_real(), b.as_real());
+  }
+  OPMINT_INLINE static Value real(In a) {
+    return (a.is_integer() ? Value(a.whole) : Value(a.parts.real)).after(a);
+  }
+  OPMINT_INLINE static Value imag(In a) {
+    return (a.is_integer() ? Value(0) : Value(a.parts.imag)).after(a);
+  }
+
+  OPMINT_INLINE static Value isqrt(In a) {
+    return Value::integer(integer_root(greater<int128>(a.whole, 0)))
+        .unless(a.whole < 0, Fault::NegativeRoot)
+        .after(a);
+  }
+  OPMINT_INLINE static Value gcd(In a, In b) {
+    return Value::natural(common_divisor(magnitude(a.whole), magnitude(b.whole))).after(a, b);
+  }
+  OPMINT_INLINE static Value bit_count(In a) { return Value(count_ones(magnitude(a.whole))).after(a); }
+  OPMINT_INLINE static Value bit_length(In a) {
+    return Value(count_digits(magnitude(a.whole))).after(a);
+  }
+
+#define OPMINT_DEFINE(name, trend)                       \
+  template <class... Precision>                          \
+  OPMINT_INLINE static Value name(In a, Precision...) {  \
+    return of_reals(library::name(a.real()), a, a);      \
+  }
+  OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
+#undef OPMINT_DEFINE
+#define OPMINT_DEFINE(name)                                    \
+  template <class... Precision>                                \
+  OPMINT_INLINE static Value name(In a, In b, Precision...) {  \
+    return of_reals(library::name(a.real(), b.real()), a, b);  \
+  }
+  OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
+#undef OPMINT_DEFINE
+
+  // `exp` and `**`, of any kind of number.
+  template <class... Precision>
+  OPMINT_INLINE static Value exponential(In a, Precision...) {
+    return a.is_complex() ? Value(from_polar(::exp(a.parts.real), a.parts.imag)).after(a) : exp(a);
+  }
+  template <class... Precision>
+  OPMINT_INLINE static Value power(In a, In b, Precision...) {
+    if (a.is_integer() && b.is_integer()) {
+      const Value result = integer_power(a.whole, b.whole);
+      return Value(result.whole).after(result).after(a, b);
+    }
+    if (a.is_complex() || b.is_complex()) {
+      return Value(complex_power(a.complex(), b.complex())).after(a, b);
+    }
+    return pow(a, b);
+  }
+
+  template <class T>
+  OPMINT_INLINE static Value item(List<T> list, In index) {
+    const int64_t place = place_in(list.size, index.whole);
+    return Value(place < 0 ? T() : list.data[place]).unless(place < 0, Fault::Index).after(index);
+  }
+  OPMINT_INLINE static Value coordinate(List<int64_t> sizes, In position, In dimension) {
+    const int64_t place = place_in(sizes.size, dimension.whole);
+    return Value(place < 0 ? 0 : index_along(sizes, static_cast<int64_t>(position.whole), place))
+        .unless(place < 0, Fault::Index)
+        .after(dimension);
+  }
+  OPMINT_INLINE static List<int64_t> select(In condition, List<int64_t> a, List<int64_t> b) {
+    check(condition);
+    return condition.holds() ? a : b;
+  }
+
+  OPMINT_INLINE static void check(In value) {
+    if (value.failed()) {
+      raise_fault(value.fault);
+    }
+  }
+  OPMINT_INLINE static void check(In guard, In value) { check(select(guard, value, 0)); }
+
+  template <class... Parts>
+  OPMINT_INLINE static void require(In condition, const Parts&... parts) {
+    check(condition);
+    if (!condition.holds()) {
+      raise(part(parts)...);
+    }
+  }
+  template <class T>
+  OPMINT_INLINE static Part when(In condition, const T& shown) {
+    return condition.holds() ? Part(part(shown)) : Part();
+  }
+
+  template <class Body>
+  OPMINT_INLINE static void range(In start, In stop, In step, Body body) {
+    check(Value(0).unless(step.whole == 0, Fault::ZeroStep).after(step).after(start, stop));
+    each_in_range(start.whole, stop.whole, step.whole, [&](int128 k) { body(Value(k)); });
+  }
+  OPMINT_INLINE static Value variable(In first) { return first; }
+  OPMINT_INLINE static Value variable(In first, Tag<double>) { return first; }
+  OPMINT_INLINE static void carry(Value& variable, In next) { variable = next; }
+
+ private:
+  OPMINT_INLINE static Value of_reals(double result, In a, In b) {
+    return Value(result).after(a.as_real(), b.as_real());
+  }
+
+  OPMINT_INLINE static int128 quotient(int128 a, int128 b) {
+    return fits_64(a) && fits_64(b) ? floor_divide<int64_t>(a, b) : floor_divide(a, b);
+  }
+
+  OPMINT_INLINE static Value rounded(In a, double whole) {
+    if (a.is_integer()) {
+      return Value(a.whole).after(a);
+    }
+    const bool fits = whole >= -0x1p127 && whole < 0x1p127;
+    const int128 value = ::fabs(whole) < 0x1p63 ? static_cast<int64_t>(whole)
+        : fits                                  ? static_cast<int128>(whole)
+                                                : 0;
+    return Value::integer(value, !fits)
+        .unless(!is_finite(whole), Fault::NotFinite)
+        .after(a.as_real());
+  }
+
+  OPMINT_OUTLINE static Value integer_power(int128 base, int128 exponent) {
+    Value result = 1, square = base;
+    for (int128 bits = exponent; bits > 0; bits /= 2, square = square * square) {
+      result = bits % 2 ? result * square : result;
+    }
+    return result.unless(exponent < 0, Fault::NegativeExponent);
+  }
+
+  OPMINT_INLINE static Number part(In number) { return number; }
+  OPMINT_INLINE static Text part(Text text) { return text; }
+  template <size_t N>
+  OPMINT_INLINE static Text part(const char (&literal)[N]) { return literal; }
+  OPMINT_INLINE static Part part(const Part& ready) { return ready; }
+  template <class T>
+  OPMINT_INLINE static List<T> part(List<T> list) { return list; }
+};
+
+// `dtype.min`, `dtype.max` and `dtype.eps`.
+struct Limits {
+  Number min, max, eps;
+};
+
+inline Limits limits(Dtype dtype) {
+  const DtypeInfo about = info(dtype);
+  if (about.category >= Category::Floating) {
+    return {about.low, about.high, about.eps};
+  }
+  const int bits = about.category == Category::Bool ? 1 : 8 * about.size - (about.low < 0);
+  return {static_cast<int64_t>(about.low), (int128(1) << bits) - 1, 1};
+}
+
+// Raises unless `value` can be stored.
+OPMINT_INLINE void check_store(Dtype dtype, const Number64& value) {
+  const DtypeInfo about = info(dtype);
+  const bool takes_complex = about.category == Category::Complex || about.category == Category::Bool;
+  Checked<64>::check(takes_complex ? value : value.as_real());
+  if (about.category == Category::Integral) {
+    const Number whole = Checked<128>::to_int(value);
+    if (whole.failed() || !(whole >= about.low).holds() || !(whole < about.high).holds()) {
+      const Text start = "value cannot be converted to type ", middle = " without overflow: ";
+      raise(start, text_of(about.name), middle, Number(value));
+    }
+  }
+}
+
+} // namespace opmint

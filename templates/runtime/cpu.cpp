@@ -1,0 +1,171 @@
+#include "cpu.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#include "store.h"
+
+namespace opmint {
+namespace {
+
+// Threads take whole blocks, so that no two write to one cache line.
+constexpr int64_t kBlock = 256;
+// Less work than this, in elements or bytes, is done before another thread would wake.
+constexpr int64_t kFastGrain = 1 << 15;
+constexpr int64_t kCheckedGrain = 1 << 11;
+constexpr int64_t kFillGrain = 1 << 18;
+
+Isa detect_isa() {
+#ifdef __x86_64__
+  const char* limit = std::getenv("ATEN_CPU_CAPABILITY");
+  const auto limited_to = [&](const char* name) { return limit && std::strcmp(limit, name) == 0; };
+  __builtin_cpu_init();
+  if (!limited_to("default") && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    const bool avx512 = __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512bw");
+    return avx512 && !limited_to("avx2") ? Isa::Avx512 : Isa::Avx2;
+  }
+#endif
+  return Isa::Baseline;
+}
+
+// Page faults cost more than the loop itself for a large, fresh result. A huge page takes one for 512.
+void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] int64_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr uintptr_t kHugePage = 2 << 20;
+  if (bytes >= int64_t(2 * kHugePage)) {
+    const uintptr_t address = reinterpret_cast<uintptr_t>(data);
+    const uintptr_t begin = (address + kHugePage - 1) & -kHugePage, end = (address + bytes) & -kHugePage;
+    madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+template <class Work>
+void in_parallel(Call& call, int64_t count, int64_t grain, Work work) {
+  if (count <= grain) {
+    return work(0, count);
+  }
+  auto blocks = [&](int64_t begin, int64_t end) { work(begin * kBlock, lesser(end * kBlock, count)); };
+  const Task task = [](int64_t begin, int64_t end, void* context) {
+    (*static_cast<decltype(blocks)*>(context))(begin, end);
+  };
+  call.parallel((count + kBlock - 1) / kBlock, grain / kBlock, task, &blocks);
+}
+
+template <class From, class To>
+struct Convert {
+  static void run(const void* from, void* to, int count) {
+    const From* __restrict values = static_cast<const From*>(from);
+    To* __restrict elements = static_cast<To*>(to);
+    for (int place = 0; place < count; ++place) {
+      elements[place] = convert<To>(values[place]);
+    }
+  }
+};
+
+using Converter = void (*)(const void* from, void* to, int count);
+
+template <class From>
+Converter converter_from(Dtype to) {
+  Converter converter = nullptr;
+  with_element(to, [&](auto tag) {
+    using To = typename decltype(tag)::Type;
+    converter = Multiversioned<Convert<From, To>, const void*, void*, int>::best();
+  });
+  return converter;
+}
+
+Converter converter(Dtype lane, Dtype to) {
+  switch (lane) {
+    case Dtype::Int: return converter_from<int32_t>(to);
+    case Dtype::Long: return converter_from<int64_t>(to);
+    case Dtype::Float: return converter_from<float>(to);
+    default: return converter_from<double>(to);
+  }
+}
+
+struct Repeat {
+  static void run(char* data, int64_t bytes, const Pattern& pattern) {
+    using Line = uint64_t __attribute__((vector_size(64)));
+    uint64_t a, b;
+    std::memcpy(&a, pattern.bytes, 8);
+    std::memcpy(&b, pattern.bytes + 8, 8);
+    const Line line = {a, b, a, b, a, b, a, b};
+    for (; bytes >= 64; bytes -= 64, data += 64) {
+      std::memcpy(data, &line, 64);
+    }
+    std::memcpy(data, &line, bytes);
+  }
+};
+
+} // namespace
+
+Isa cpu_isa() {
+  static const Isa isa = detect_isa();
+  return isa;
+}
+
+Window Sink::next() {
+  const int size = info(job_.dtype).size;
+  char* const result = static_cast<char*>(job_.target.data);
+  if (window_.data == buffer_) {
+    converter(lane_, job_.dtype)(buffer_, result + position_ * size, window_.size);
+  }
+  position_ += window_.size;
+  const int64_t left = end_ - position_;
+  if (lane_ == job_.dtype && left >= 2 * kLanes) {
+    const int64_t direct = lesser<int64_t>((left - kLanes) & -kLanes, 1 << 30);
+    window_ = {result + position_ * size, static_cast<int>(direct)};
+  } else {
+    window_ = {buffer_, static_cast<int>(lesser<int64_t>(left, kBufferBytes / info(lane_).size))};
+  }
+  return window_;
+}
+
+void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop) {
+  ask_for_huge_pages(job.target.data, job.count * info(job.dtype).size);
+  in_parallel(call, job.count, kFastGrain, [&](int64_t begin, int64_t end) {
+    Sink sink(job, loop.lane, begin, end);
+    loop.run(body.body, job, sink);
+  });
+}
+
+void run_checked(Call& call, const AnyBody& body, const Job& job) {
+  ask_for_huge_pages(job.target.data, job.count * info(job.dtype).size);
+  // The error of the earliest element, as one thread would report it.
+  std::mutex mutex;
+  std::exception_ptr error;
+  int64_t earliest = job.count;
+  in_parallel(call, job.count, kCheckedGrain, [&](int64_t begin, int64_t end) {
+    try {
+      body.run_checked(body.body, job, begin, end);
+    } catch (...) {
+      const std::lock_guard<std::mutex> lock(mutex);
+      if (begin < earliest) {
+        earliest = begin;
+        error = std::current_exception();
+      }
+    }
+  });
+  if (error) {
+    std::rethrow_exception(error);
+  }
+}
+
+void fill_memory(Call& call, void* data, int64_t bytes, const Pattern& pattern) {
+  ask_for_huge_pages(data, bytes);
+  const auto repeat = Multiversioned<Repeat, char*, int64_t, const Pattern&>::best();
+  in_parallel(call, bytes, kFillGrain, [&](int64_t begin, int64_t end) {
+    repeat(static_cast<char*>(data) + begin, end - begin, pattern);
+  });
+}
+
+} // namespace opmint

@@ -1,0 +1,88 @@
+// What the CPU loops of all kernels share: instruction sets, threads and conversion.
+#pragma once
+
+#include "job.h"
+
+// One binary holds each loop once for each instruction set. aarch64 has only the baseline, NEON.
+#define OPMINT_BASELINE __attribute__((flatten))
+#ifdef __x86_64__
+#define OPMINT_AVX2 __attribute__((flatten, target("avx2,fma,f16c")))
+#define OPMINT_AVX512 __attribute__((flatten, target("avx2,fma,f16c,avx512f,avx512dq,avx512vl,avx512bw")))
+#endif
+
+namespace opmint {
+
+enum class Isa : uint8_t { Baseline, Avx2, Avx512 };
+
+// The best that this processor has. As for torch, ATEN_CPU_CAPABILITY can lower it.
+Isa cpu_isa();
+
+inline bool has_fma() {
+#ifdef __x86_64__
+  return cpu_isa() != Isa::Baseline;
+#else
+  return true;
+#endif
+}
+
+// `Work::run`, compiled for each instruction set.
+template <class Work, class... Args>
+struct Multiversioned {
+  using Function = void (*)(Args...);
+
+  OPMINT_BASELINE static void baseline(Args... args) { Work::run(args...); }
+#ifdef __x86_64__
+  OPMINT_AVX2 static void avx2(Args... args) { Work::run(args...); }
+  OPMINT_AVX512 static void avx512(Args... args) { Work::run(args...); }
+
+  static Function best() {
+    const Isa isa = cpu_isa();
+    return isa == Isa::Avx512 ? avx512 : isa == Isa::Avx2 ? avx2 : baseline;
+  }
+#else
+  static Function best() { return baseline; }
+#endif
+};
+
+// A loop computes this many elements at a time, and so may write past the end of a row. That way no
+// element is left to a scalar tail, whose math functions would round differently.
+constexpr int kLanes = 16;
+
+// Where a loop writes next, with room for kLanes more.
+struct Window {
+  void* data;
+  int size;
+};
+
+// Takes one thread's values in order. They go straight into the result where it has their type, and
+// otherwise through a buffer that stays in the cache.
+class Sink {
+ public:
+  Sink(const Job& job, Dtype lane, int64_t begin, int64_t end)
+      : job_(job), lane_(lane), position_(begin), end_(end) {}
+
+  int64_t position() const { return position_; }
+  // Takes the last window as full. A size of 0 ends the loop.
+  Window next();
+
+ private:
+  static constexpr int kBufferBytes = 8192;
+
+  const Job& job_;
+  Dtype lane_;
+  int64_t position_, end_;
+  Window window_ = {nullptr, 0};
+  alignas(64) char buffer_[kBufferBytes + kLanes * 8];
+};
+
+// A loop that computes values of the type `lane`.
+struct FastLoop {
+  void (*run)(const void* body, const Job& job, Sink& sink);
+  Dtype lane;
+};
+
+void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop);
+void run_checked(Call& call, const AnyBody& body, const Job& job);
+void fill_memory(Call& call, void* data, int64_t bytes, const Pattern& pattern);
+
+} // namespace opmint

@@ -1,0 +1,193 @@
+// The kernel language on plain machine numbers, for loops that bounds.h has proved safe.
+//
+// Branches that are not taken, and lanes past the end of a row, are computed too. So every
+// operation must survive any operands, though its value then means nothing.
+#pragma once
+
+#include <type_traits>
+
+#include "functions.h"
+#include "number.h"
+
+namespace opmint {
+
+// A condition that this version of the loop was compiled for.
+template <bool Holds>
+struct Known {
+  OPMINT_INLINE constexpr operator bool() const { return Holds; }
+};
+
+// `Int` holds every integer. Each bit of `Switches` is one choice made when compiling.
+template <class Int, unsigned Switches, bool AllowRough>
+struct Fast {
+  template <class... T>
+  static constexpr bool kFloat = (std::is_same_v<T, double> || ...);
+  template <class T>
+  static constexpr bool kBool = std::is_same_v<T, bool> || std::is_empty_v<T>;
+  template <class... T>
+  using Common =
+      std::conditional_t<kFloat<T...>, double, std::conditional_t<(kBool<T> && ...), bool, Int>>;
+
+  OPMINT_INLINE static bool boolean(const Number64& a) { return a.holds(); }
+  OPMINT_INLINE static Int integer(const Number64& a) { return static_cast<Int>(a.whole); }
+  OPMINT_INLINE static double floating(const Number64& a) { return a.parts.real; }
+  OPMINT_INLINE static double scalar(const Number64& a) {
+    return a.is_integer() ? static_cast<double>(static_cast<int64_t>(a.whole)) : a.parts.real;
+  }
+  template <int Bit>
+  OPMINT_INLINE static Known<(Switches >> Bit & 1) != 0> boolean(const Number64&, Switch<Bit>) {
+    return {};
+  }
+  template <int Bit>
+  OPMINT_INLINE static auto scalar(const Number64& a, Switch<Bit>) {
+    return select(boolean(a, Switch<Bit>()), integer(a), floating(a));
+  }
+
+  template <class A, class B>
+  OPMINT_INLINE static Common<A, B> select(bool condition, A a, B b) {
+    return condition ? static_cast<Common<A, B>>(a) : static_cast<Common<A, B>>(b);
+  }
+  template <class A, class B>
+  OPMINT_INLINE static Common<A> select(Known<true>, A a, B) { return a; }
+  template <class A, class B>
+  OPMINT_INLINE static Common<B> select(Known<false>, A, B b) { return b; }
+  template <class A>
+  OPMINT_INLINE static Common<A> provided(bool, A a, Fault) { return a; }
+
+  OPMINT_INLINE static double div(double a, double b) { return a / b; }
+
+  template <class A, class B>
+  OPMINT_INLINE static auto floordiv(A a, B b) {
+    if constexpr (kFloat<A, B>) {
+      return float_floor_divide(a, b);
+    } else if constexpr (sizeof(Int) == 4) {
+      // Exact for 32 bits, and unlike integer division it has vector instructions.
+      return floor(div(a, b));
+    } else {
+      return b == 0 || b == -1 ? static_cast<Int>(0 - Unsigned<Int>(a)) : floor_divide<Int>(a, b);
+    }
+  }
+
+  template <class A, class B>
+  OPMINT_INLINE static auto mod(A a, B b) {
+    if constexpr (kFloat<A, B>) {
+      return float_modulo(a, b);
+    } else {
+      return static_cast<Int>(Unsigned<Int>(a) - Unsigned<Int>(floordiv(a, b)) * Unsigned<Int>(b));
+    }
+  }
+
+  OPMINT_INLINE static Int shl(Int a, Int b) {
+    return static_cast<Int>(Unsigned<Int>(a) << shift_count(b));
+  }
+  OPMINT_INLINE static Int shr(Int a, Int b) { return a >> shift_count(b); }
+
+  template <class A>
+  OPMINT_INLINE static auto abs(A a) {
+    if constexpr (kFloat<A>) {
+      return ::fabs(a);
+    } else {
+      return greater<Int>(a, -static_cast<Int>(a));
+    }
+  }
+  template <class A, class B>
+  OPMINT_INLINE static auto min(A a, B b) { return lesser<Common<A, B, Int>>(a, b); }
+  template <class A, class B>
+  OPMINT_INLINE static auto max(A a, B b) { return greater<Common<A, B, Int>>(a, b); }
+
+  OPMINT_INLINE static double to_float(double a) { return a; }
+  template <class A>
+  OPMINT_INLINE static Int to_int(A a) { return static_cast<Int>(a); }
+  template <class A>
+  OPMINT_INLINE static Int as_int(A a) { return to_int(a); }
+  template <class A>
+  OPMINT_INLINE static Int floor(A a) { return kFloat<A> ? to_int(::floor(to_float(a))) : to_int(a); }
+  template <class A>
+  OPMINT_INLINE static Int ceil(A a) { return kFloat<A> ? to_int(::ceil(to_float(a))) : to_int(a); }
+  template <class A>
+  OPMINT_INLINE static Int round(A a) { return kFloat<A> ? to_int(::rint(to_float(a))) : to_int(a); }
+
+  OPMINT_INLINE static bool isfinite(double a) { return is_finite(a); }
+  OPMINT_INLINE static bool isnan(double a) { return a != a; }
+
+  // Complex values take the checked loop, so these see only real ones.
+  OPMINT_INLINE static double complex(double a, double) { return a; }
+  template <class A>
+  OPMINT_INLINE static A real(A a) { return a; }
+  template <class A>
+  OPMINT_INLINE static A imag(A) { return 0; }
+
+  OPMINT_INLINE static Int isqrt(Int a) { return integer_root(greater<Int>(a, 0)); }
+  OPMINT_INLINE static Int gcd(Int a, Int b) { return common_divisor(magnitude(a), magnitude(b)); }
+  OPMINT_INLINE static Int bit_count(Int a) { return count_ones(magnitude(a)); }
+  OPMINT_INLINE static Int bit_length(Int a) { return count_digits(magnitude(a)); }
+
+#define OPMINT_DEFINE(name, trend)                                             \
+  OPMINT_INLINE static double name(double a) { return library::name(a); }      \
+  OPMINT_INLINE static double name(double a, Vector) { return vector::name(a); }
+  OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
+#undef OPMINT_DEFINE
+#define OPMINT_DEFINE(name)                                                            \
+  OPMINT_INLINE static double name(double a, double b) { return library::name(a, b); } \
+  OPMINT_INLINE static double name(double a, double b, Vector) { return vector::name(a, b); }
+  OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
+#undef OPMINT_DEFINE
+
+  OPMINT_INLINE static double sin(double a, Rough) {
+    return AllowRough ? special::rough_sine<false>(a) : vector::sin(a);
+  }
+  OPMINT_INLINE static double cos(double a, Rough) {
+    return AllowRough ? special::rough_sine<true>(a) : vector::cos(a);
+  }
+
+  template <class... Precision>
+  OPMINT_INLINE static double exponential(double a, Precision... precision) {
+    return exp(a, precision...);
+  }
+  template <class A, class B, class... Precision>
+  OPMINT_INLINE static auto power(A a, B b, [[maybe_unused]] Precision... precision) {
+    if constexpr (kFloat<A, B>) {
+      return pow(a, b, precision...);
+    } else {
+      Unsigned<Int> result = 1, square = a;
+      for (Unsigned<Int> bits = b; bits != 0; bits /= 2, square *= square) {
+        result *= bits % 2 ? square : 1;
+      }
+      return static_cast<Int>(result);
+    }
+  }
+
+  template <class T>
+  OPMINT_INLINE static Common<T> item(List<T> list, Int index) {
+    const int64_t place = place_in(list.size, index);
+    return place < 0 ? 0 : static_cast<Common<T>>(list.data[place]);
+  }
+  OPMINT_INLINE static Int coordinate(List<int64_t> sizes, Int position, Int dimension) {
+    const int64_t place = place_in(sizes.size, dimension);
+    return place < 0 ? 0 : static_cast<Int>(index_along(sizes, position, place));
+  }
+
+  template <class... Unused>
+  OPMINT_INLINE static void check(const Unused&...) {}
+  template <class... Unused>
+  OPMINT_INLINE static void require(const Unused&...) {}
+  template <class... Unused>
+  OPMINT_INLINE static bool when(const Unused&...) { return false; }
+
+  template <class Body>
+  OPMINT_INLINE static void range(Int start, Int stop, Int step, Body body) {
+    each_in_range(start, stop, step, body);
+  }
+  template <class A>
+  OPMINT_INLINE static Common<A> variable(A first) { return first; }
+  OPMINT_INLINE static double variable(double first, Tag<double>) { return first; }
+  template <class T, class A>
+  OPMINT_INLINE static void carry(T& variable, A next) { variable = static_cast<T>(next); }
+
+ private:
+  OPMINT_INLINE static Unsigned<Int> shift_count(Int count) {
+    return lesser<Unsigned<Int>>(count, 8 * sizeof(Int) - 1);
+  }
+};
+
+} // namespace opmint

@@ -1,0 +1,153 @@
+// All the values that an expression takes over a box of indices.
+#pragma once
+
+#include "number.h"
+
+namespace opmint {
+
+// What could not be ruled out. Each forbids some of the loops that are compiled.
+enum Doubt : unsigned {
+  kMayFail = 1,      // An error.
+  kInexact = 2,      // Machine arithmetic gives another value than Python's.
+  kWide = 4,         // An integer needs more than 32 bits.
+  kLargeAngle = 8,   // A rough sine cannot reduce its argument.
+  kApproximate = 16, // A vector routine took part, so truncating could show its last bit.
+  kComplex = 32,
+};
+
+// Ends are doubles, also for integers: exact up to 2^53, and rounded outward beyond. Rounding is
+// monotonic, so the ends of a sum or product are the sums or products of the ends. A value that may
+// be NaN spans both infinities. Where an error is possible, the ends mean nothing.
+struct Interval {
+  // `Either` is an int for some elements or calls, which the fast loop holds in a double.
+  enum class Sort : uint8_t { Int, Either, Float };
+
+  double low, high;
+  unsigned doubts = 0;
+  Sort sort = Sort::Int;
+  // For a condition: whether the fast loop is compiled for its value.
+  bool compiled_in = false;
+
+  Interval(bool value) : low(value), high(value) {}
+  Interval(int value) : low(value), high(value) {}
+  Interval(double value) : Interval(floats(value, value, 0)) {}
+
+  static Interval floats(double low, double high, unsigned doubts) {
+    return low <= high ? Interval(low, high, doubts, Sort::Float) : anything(doubts);
+  }
+  static Interval anything(unsigned doubts) { return {-INFINITY, INFINITY, doubts, Sort::Float}; }
+
+  static Interval integers(double low, double high, unsigned doubts) {
+    const Interval result(low, high, doubts, Sort::Int);
+    return low > -0x1p31 && high < 0x1p31 ? result : result.widened_integers();
+  }
+
+  static Interval truth(bool surely, bool possibly, unsigned doubts) {
+    return {double(surely), double(possibly), doubts, Sort::Int};
+  }
+
+  bool is_int() const { return sort == Sort::Int; }
+  bool is_float() const { return sort == Sort::Float; }
+  bool is_finite() const { return low > -INFINITY && high < INFINITY; }
+  bool may_be_nan() const { return low == -INFINITY && high == INFINITY; }
+  bool may_be_zero() const { return low <= 0 && high >= 0; }
+  double reach() const { return greater(-low, high); }
+
+  Interval with(unsigned more) const { return {low, high, doubts | more, sort}; }
+  Interval doubting(bool possible, unsigned more) const { return with(possible ? more : 0); }
+  // For an int that must survive being made a double.
+  unsigned rounding() const { return !is_float() && reach() >= 0x1p53 ? unsigned(kInexact) : 0; }
+
+  Interval held_in_double() const {
+    return {low, high, doubts | rounding(), is_float() ? Sort::Float : Sort::Either};
+  }
+
+  // Both, where the fast loop holds them in one type.
+  static Interval hull(const Interval& a, const Interval& b) {
+    const bool alike = a.sort == b.sort;
+    return {lesser(a.low, b.low), greater(a.high, b.high),
+            a.doubts | b.doubts | (alike ? 0 : a.rounding() | b.rounding()),
+            alike ? a.sort : Sort::Either};
+  }
+
+  // The result of arithmetic on a and b, which lies between these ends if they are finite.
+  static Interval of(const Interval& a, const Interval& b, double low, double high) {
+    const unsigned doubts = a.doubts | b.doubts;
+    if (a.is_int() && b.is_int()) {
+      return integers(low, high, doubts);
+    }
+    const Interval result = a.is_finite() && b.is_finite() ? floats(low, high, doubts) : anything(doubts);
+    return result.doubting(!a.is_float() && !b.is_float(), kMayFail | kInexact);
+  }
+
+  // The same for a function that is monotonic in each operand.
+  template <class Function>
+  static Interval of_corners(const Interval& a, const Interval& b, Function f) {
+    const double p = f(a.low, b.low), q = f(a.low, b.high);
+    const double r = f(a.high, b.low), s = f(a.high, b.high);
+    return of(a, b, lesser(lesser(p, q), lesser(r, s)), greater(greater(p, q), greater(r, s)));
+  }
+
+  friend Interval operator+(const Interval& a, const Interval& b) {
+    return of(a, b, a.low + b.low, a.high + b.high);
+  }
+  friend Interval operator-(const Interval& a, const Interval& b) {
+    return of(a, b, a.low - b.high, a.high - b.low);
+  }
+  friend Interval operator*(const Interval& a, const Interval& b) {
+    return of_corners(a, b, [](double x, double y) { return x * y; });
+  }
+  friend Interval operator-(const Interval& a) { return of(a, a, -a.high, -a.low); }
+  friend Interval operator~(const Interval& a) { return -1 - a; }
+  friend Interval operator!(const Interval& a) { return truth(a.high == 0, a.low == 0, a.doubts); }
+
+  friend Interval operator&(const Interval& a, const Interval& b) {
+    if (a.low < 0 && b.low < 0) {
+      return a ^ b;
+    }
+    const double high = a.low < 0 ? b.high : b.low < 0 ? a.high : lesser(a.high, b.high);
+    return integers(0, high, a.doubts | b.doubts);
+  }
+  friend Interval operator|(const Interval& a, const Interval& b) { return a ^ b; }
+  // Any number of as many bits as the operands have.
+  friend Interval operator^(const Interval& a, const Interval& b) {
+    int bits = 0;
+    ::frexp(greater(a.reach(), b.reach()), &bits);
+    const double limit = ::ldexp(1.0, bits);
+    return integers(a.low < 0 || b.low < 0 ? -limit : 0, limit - 1, a.doubts | b.doubts);
+  }
+
+  friend Interval operator<(const Interval& a, const Interval& b) {
+    return compared(a, b, a.high < b.low, a.low < b.high);
+  }
+  friend Interval operator<=(const Interval& a, const Interval& b) {
+    return compared(a, b, a.high <= b.low, a.low <= b.high);
+  }
+  friend Interval operator>(const Interval& a, const Interval& b) { return b < a; }
+  friend Interval operator>=(const Interval& a, const Interval& b) { return b <= a; }
+  friend Interval operator==(const Interval& a, const Interval& b) {
+    return compared(a, b, a.high <= b.low && b.high <= a.low, a.low <= b.high && b.low <= a.high);
+  }
+  friend Interval operator!=(const Interval& a, const Interval& b) { return !(a == b); }
+
+ private:
+  Interval(double low, double high, unsigned doubts, Sort sort)
+      : low(low), high(high), doubts(doubts), sort(sort) {}
+
+  __attribute__((noinline)) Interval widened_integers() const {
+    if (!(low > -0x1.fffffffffffp62 && high < 0x1.fffffffffffp62)) {
+      return {-0x1p64, 0x1p64, doubts | kWide | kMayFail, Sort::Int};
+    }
+    const auto slack = [](double end) { return ::fabs(end) < 0x1p53 ? 0 : ::fabs(end) * 0x1p-50; };
+    return {low - slack(low), high + slack(high), doubts | kWide, Sort::Int};
+  }
+
+  static Interval compared(const Interval& a, const Interval& b, bool surely, bool possibly) {
+    const bool integers = a.is_int() && b.is_int();
+    const bool unknown = !integers && (a.may_be_nan() || b.may_be_nan());
+    const unsigned doubts = a.doubts | b.doubts | (integers ? 0 : a.rounding() | b.rounding());
+    return truth(surely && !unknown, possibly || unknown, doubts);
+  }
+};
+
+} // namespace opmint

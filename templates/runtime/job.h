@@ -1,0 +1,102 @@
+// One run of a generated loop: what it writes, and which of its compiled versions may do it.
+#pragma once
+
+#include "bounds.h"
+#include "call.h"
+#include "fast.h"
+#include "shape.h"
+
+namespace opmint {
+
+enum class Mode : uint8_t {
+  Rough,   // Narrow, with a result of 32-bit floats or less, whose sines may be rough.
+  Narrow,  // No error is possible, and every integer fits in 32 bits.
+  Wide,    // No error is possible.
+  Checked, // Python's own arithmetic, element by element.
+};
+
+struct Job {
+  Target target;
+  int64_t count;
+  int64_t extents[kMaxAxes];
+  int axes;
+  Dtype dtype;
+  Mode mode;
+};
+
+// The first and the last index on each axis.
+struct Box {
+  int64_t first[kMaxAxes], last[kMaxAxes];
+};
+
+// A loop body, for the code that is compiled once for all of them.
+struct AnyBody {
+  const void* body;
+  void (*bound)(const void* body, Dtype dtype, const Box& box, Bounds& bounds);
+  // Computes the elements in [begin, end), and stores them if the job has a target.
+  void (*run_checked)(const void* body, const Job& job, int64_t begin, int64_t end);
+};
+
+// Raises any error that the arguments and the index bounds reveal, and picks the mode.
+Job plan(const AnyBody& body, const Shape& shape, Dtype dtype);
+
+// One element's bytes, repeated.
+struct alignas(16) Pattern {
+  unsigned char bytes[16];
+};
+
+void store_on_host(Dtype dtype, void* data, int64_t position, const Number64& value);
+
+// A place in the grid. A body walks it as nested loops, each of which goes on for as long as its
+// own axis is the outermost that moved.
+template <int Count, class Index>
+struct Cursor {
+  static constexpr int kLast = Count - 1;
+  static constexpr int kDone = -1;
+
+  Index index[Count], extent[Count];
+  int moved = kLast;
+
+  OPMINT_INLINE Cursor(const int64_t* extents, int64_t position) {
+    for (int axis = kLast; axis >= 0; --axis) {
+      extent[axis] = static_cast<Index>(extents[axis]);
+      const bool beyond = axis > 0 && position >= extents[axis];
+      index[axis] = static_cast<Index>(beyond ? position % extents[axis] : position);
+      position = beyond ? position / extents[axis] : 0;
+    }
+  }
+
+  // At most to the end of the row.
+  OPMINT_INLINE void advance(Index steps) {
+    index[kLast] += steps;
+    moved = kLast;
+    for (int axis = kLast; axis > 0; --axis) {
+      if (index[axis] != extent[axis]) {
+        break;
+      }
+      index[axis] = 0;
+      ++index[axis - 1];
+      moved = axis - 1;
+    }
+  }
+
+  template <class Int, class Inside>
+  OPMINT_INLINE void walk(int axis, Inside inside) {
+    do {
+      inside(Int(static_cast<int64_t>(index[axis])));
+    } while (moved == axis);
+  }
+};
+
+// Calls `visit` with the body's switches as a compile-time constant.
+template <class Body, unsigned Switches = 0, class Visit>
+auto with_switches(const Body& body, Visit visit) {
+  if constexpr (Switches + 1 < 1u << Body::kSwitches) {
+    if (body.switches() != Switches) {
+      return with_switches<Body, Switches + 1>(body, visit);
+    }
+  }
+  return visit(std::integral_constant<unsigned, Switches>());
+}
+
+} // namespace opmint

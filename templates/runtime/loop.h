@@ -1,0 +1,99 @@
+// The end of a generated kernel: it allocates its result and writes it, on whichever device.
+#pragma once
+
+#include "cpu_loop.h"
+#include "cuda.h"
+
+namespace opmint {
+
+// Walks a box once, with an interval for each index.
+struct BoxGrid {
+  const Box& box;
+  int last_axis;
+  Dtype dtype;
+  Bounds& bounds;
+
+  Interval indices(int axis) const {
+    return Interval::integers(double(box.first[axis]), double(box.last[axis]), 0);
+  }
+  template <class Inside>
+  void outer(int axis, Inside inside) { inside(indices(axis)); }
+  template <class Element>
+  void inner(Element element) { bounds.store(dtype, element(indices(last_axis))); }
+};
+
+// Walks one element at a time, on the host.
+template <int Count>
+struct ElementGrid : Cursor<Count, int64_t> {
+  using Base = Cursor<Count, int64_t>;
+
+  const Job& job;
+  int64_t position, end;
+
+  ElementGrid(const Job& job, int64_t begin, int64_t end)
+      : Base(job.extents, begin), job(job), position(begin), end(end) {}
+
+  template <class Inside>
+  void outer(int axis, Inside inside) { Base::template walk<Number64>(axis, inside); }
+
+  template <class Element>
+  void inner(Element element) {
+    Base::template walk<Number64>(Base::kLast, [&](const Number64& index) {
+      store_on_host(job.dtype, job.target.data, position, element(index));
+      Base::advance(1);
+      Base::moved = ++position == end ? Base::kDone : Base::moved;
+    });
+  }
+};
+
+template <class Body>
+AnyBody any_body(const Body& body) {
+  const auto bound = [](const void* body, Dtype dtype, const Box& box, Bounds& bounds) {
+    BoxGrid grid{box, Body::kAxes - 1, dtype, bounds};
+    static_cast<const Body*>(body)->run(bounds, grid);
+  };
+  const auto run_checked = [](const void* body, const Job& job, int64_t begin, int64_t end) {
+    Checked<64> py;
+    ElementGrid<Body::kAxes> grid(job, begin, end);
+    static_cast<const Body*>(body)->run(py, grid);
+  };
+  return {&body, bound, run_checked};
+}
+
+// For a body of `pass`, and for a result with no elements, whose body Python would never run.
+inline void allocate(Call& call, const Shape& shape) {
+  call.allocate(shape.sizes(), Access::None);
+}
+
+inline void fill(Call& call, const Shape& shape, const Number64& value) {
+  Pattern pattern;
+  store_on_host(call.dtype(), pattern.bytes, 0, value);
+  const int size = info(call.dtype()).size;
+  for (int place = size; place < 16; ++place) {
+    pattern.bytes[place] = pattern.bytes[place - size];
+  }
+  const Target target = call.allocate(shape.sizes(), Access::AnyOrder);
+  if (target.on_cuda) {
+#ifdef OPMINT_CUDA
+    fill_on_cuda(target, shape.count() * size, pattern);
+#endif
+  } else if (target.data) {
+    fill_on_cpu(call, target, shape.count() * size, pattern);
+  }
+}
+
+template <class Body>
+void loop(Call& call, const Shape& shape, const Body& body) {
+  const AnyBody any = any_body(body);
+  Job job = plan(any, shape, call.dtype());
+  job.target = call.allocate(shape.sizes(), job.mode == Mode::Checked ? Access::MayFail : Access::InOrder);
+  if (job.target.on_cuda) {
+#ifdef OPMINT_CUDA
+    run_on_cuda(with_lists_on_cuda(call, job.target, body), job);
+#endif
+  } else if (job.target.data) {
+    run_on_cpu(call, body, any, job);
+  }
+}
+
+} // namespace opmint

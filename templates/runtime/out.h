@@ -1,0 +1,110 @@
+// The rules of `out=`.
+#pragma once
+
+#include <ATen/EmptyTensor.h>
+#include <ATen/core/Tensor.h>
+#include <ATen/native/Resize.h>
+#include <c10/core/GradMode.h>
+#include <c10/core/InferenceMode.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+namespace opmint {
+
+// The distance of each element from the first, in bytes and in order.
+inline std::vector<int64_t> sorted_offsets(const at::Tensor& tensor) {
+  std::vector<int64_t> offsets{0};
+  for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
+    const size_t known = offsets.size();
+    const int64_t stride = tensor.stride(dim) * tensor.element_size();
+    for (int64_t index = 1; index < tensor.size(dim) && stride != 0; ++index) {
+      for (size_t place = 0; place < known; ++place) {
+        offsets.push_back(offsets[place] + index * stride);
+      }
+    }
+  }
+  std::sort(offsets.begin(), offsets.end());
+  return offsets;
+}
+
+inline bool overlaps_itself(const at::Tensor& tensor) {
+  if (tensor.numel() == 0 || tensor.is_non_overlapping_and_dense()) {
+    return false;
+  }
+  std::vector<std::pair<int64_t, int64_t>> steps;
+  for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
+    if (tensor.size(dim) > 1) {
+      steps.emplace_back(tensor.stride(dim), tensor.size(dim));
+    }
+  }
+  std::sort(steps.begin(), steps.end());
+  int64_t reach = 0;
+  bool interleaved = false;
+  for (const auto& [stride, size] : steps) {
+    interleaved |= stride <= reach;
+    reach += stride * (size - 1);
+  }
+  if (!interleaved || steps[0].first == 0 || tensor.numel() > reach + 1) {
+    return interleaved;
+  }
+  const std::vector<int64_t> offsets = sorted_offsets(tensor);
+  return std::adjacent_find(offsets.begin(), offsets.end()) != offsets.end();
+}
+
+// The bytes of its storage that a tensor lies within.
+inline std::pair<int64_t, int64_t> extent_of(const at::Tensor& tensor) {
+  const int64_t begin = tensor.storage_offset() * tensor.element_size();
+  return {begin, begin + at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.element_size())};
+}
+
+inline void check_writable(const char* name, const at::Tensor& out) {
+  TORCH_CHECK_NOT_IMPLEMENTED(!out.is_nested(), name, ": nested tensors are not supported");
+  TORCH_CHECK(
+      !out.requires_grad() || !c10::GradMode::is_enabled(),
+      name, ": out= does not support automatic differentiation, but the tensor requires grad");
+  TORCH_CHECK(
+      !out.is_inference() || c10::InferenceMode::is_enabled(),
+      name, ": an inference tensor cannot be written outside inference mode");
+}
+
+// As for torch's operators, tensors with gaps may interleave.
+inline void check_apart(const char* name, const at::Tensor& out, const at::Tensor& input) {
+  if (!input.has_storage() || !out.is_alias_of(input) || out.numel() == 0 || input.numel() == 0) {
+    return;
+  }
+  const auto [out_begin, out_end] = extent_of(out);
+  const auto [begin, end] = extent_of(input);
+  const bool dense = out.is_non_overlapping_and_dense() && input.is_non_overlapping_and_dense();
+  TORCH_CHECK(
+      dense ? out_end <= begin || end <= out_begin : out_begin != begin,
+      name, ": some elements of an input and of out refer to a single memory location");
+}
+
+// Gives `out` these sizes and counts the write. If that fails, `out` is as it was.
+inline void prepare_out(
+    const char* name, const at::Tensor& out, at::IntArrayRef sizes, std::optional<at::MemoryFormat> format) {
+  if (out.sizes() == sizes) {
+    TORCH_CHECK(
+        !overlaps_itself(out),
+        name, ": more than one element of out refers to a single memory location; clone it first");
+    TORCH_CHECK(
+        out.numel() == 0 || extent_of(out).second <= int64_t(out.storage().nbytes()),
+        name, ": the storage of out is too small for its shape");
+  } else {
+    // resize_ changes the shape before it finds that the storage cannot grow.
+    const at::DimVector old_sizes(out.sizes()), old_strides(out.strides());
+    at::native::resize_output_check(out, sizes);
+    try {
+      out.resize_(sizes, format);
+    } catch (...) {
+      out.unsafeGetTensorImpl()->set_sizes_and_strides(old_sizes, old_strides);
+      throw;
+    }
+  }
+  out.unsafeGetTensorImpl()->bump_version();
+}
+
+} // namespace opmint

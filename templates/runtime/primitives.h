@@ -1,0 +1,128 @@
+// Python's operations that C++ lacks, on plain numbers. None of them checks for errors.
+#pragma once
+
+#include <cmath>
+
+#include "base.h"
+
+namespace opmint {
+
+template <class T> struct UnsignedOf;
+template <> struct UnsignedOf<int32_t> : Tag<uint32_t> {};
+template <> struct UnsignedOf<int64_t> : Tag<uint64_t> {};
+template <> struct UnsignedOf<int128> : Tag<uint128> {};
+template <class T> using Unsigned = typename UnsignedOf<T>::Type;
+
+template <class T>
+OPMINT_INLINE T lesser(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+OPMINT_INLINE T greater(T a, T b) {
+  return b > a ? b : a;
+}
+
+template <class T>
+OPMINT_INLINE Unsigned<T> magnitude(T a) {
+  return a < 0 ? 0 - static_cast<Unsigned<T>>(a) : static_cast<Unsigned<T>>(a);
+}
+
+OPMINT_INLINE bool is_finite(double a) {
+  return ::fabs(a) < INFINITY;
+}
+
+// For b other than 0, and other than -1 where a is the lowest value.
+template <class T>
+OPMINT_INLINE T floor_divide(T a, T b) {
+  const T quotient = a / b;
+  return quotient - (quotient * b != a && (a < 0) != (b < 0));
+}
+
+OPMINT_INLINE double float_modulo(double a, double b) {
+  const double rest = ::fmod(a, b);
+  return rest == 0 ? ::copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+}
+
+OPMINT_INLINE double float_floor_divide(double a, double b) {
+  if (b == 0) {
+    return a / b;
+  }
+  // The remainder is exact, so this is within rounding of an integer.
+  const double rest = ::fmod(a, b);
+  const double near = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
+  const double below = ::floor(near);
+  return near == 0 ? ::copysign(0.0, a / b) : below + (near - below > 0.5);
+}
+
+// Without the instruction, so that it vectorises everywhere.
+template <class U>
+OPMINT_INLINE int count_ones(U bits) {
+  const U all = ~U(0);
+  bits -= (bits >> 1) & (all / 3);
+  bits = (bits & (all / 5)) + ((bits >> 2) & (all / 5));
+  bits = (bits + (bits >> 4)) & (all / 17);
+  return static_cast<int>((bits * (all / 255)) >> (8 * sizeof(U) - 8));
+}
+
+template <class U>
+OPMINT_INLINE int count_digits(U bits) {
+  for (unsigned shift = 1; shift < 8 * sizeof(U); shift *= 2) {
+    bits |= bits >> shift;
+  }
+  return count_ones(bits);
+}
+
+template <class U>
+OPMINT_INLINE U common_divisor(U a, U b) {
+  while (b != 0) {
+    const U rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+// For n of at least 0.
+template <class T>
+OPMINT_INLINE T integer_root(T n) {
+  Unsigned<T> root = static_cast<T>(::sqrt(static_cast<double>(n)));
+  if constexpr (sizeof(T) > 4) {
+    const Unsigned<T> square = n;
+    if (sizeof(T) > 8 && root != 0) {
+      root = (root + square / root) / 2;
+    }
+    root -= root * root > square;
+    root += (root + 1) * (root + 1) <= square;
+  }
+  return static_cast<T>(root);
+}
+
+// Where `index` points in a list of `size`, or -1 if outside it.
+template <class T>
+OPMINT_INLINE int64_t place_in(int64_t size, T index) {
+  return index < -size || index >= size ? -1 : static_cast<int64_t>(index < 0 ? index + size : index);
+}
+
+// The index along one dimension of the element at `position` among `sizes`.
+OPMINT_INLINE int64_t index_along(List<int64_t> sizes, int64_t position, int64_t dimension) {
+  for (int64_t inner = sizes.size - 1; inner > dimension; --inner) {
+    position /= sizes.data[inner];
+  }
+  return position % sizes.data[dimension];
+}
+
+// Calls `body` with each value of range(start, stop, step), for a step other than 0.
+template <class T, class Body>
+OPMINT_INLINE void each_in_range(T start, T stop, T step, Body body) {
+  using U = Unsigned<T>;
+  if (step > 0 ? start < stop : start > stop) {
+    const U distance = step > 0 ? U(stop) - U(start) : U(start) - U(stop);
+    const U last = (distance - 1) / magnitude(step);
+    for (U trip = 0; trip <= last; ++trip) {
+      body(static_cast<T>(U(start) + trip * U(step)));
+    }
+  }
+}
+
+} // namespace opmint

@@ -1,0 +1,211 @@
+// Matches the arguments of a Python call to one overload's parameters.
+#pragma once
+
+#include "python_types.h"
+
+#include <optional>
+
+namespace opmint::python {
+
+// A schema's 32 arguments, the options beside `out`, and `requires_grad`.
+constexpr int kMaxParameters = 40;
+
+enum Flags : unsigned {
+  kRequired = 1,
+  kTakesNone = 2,
+  kSpreads = 4, // Its items may be passed as arguments of their own, as in ones(2, 3).
+  kIsSelf = 8,  // It may also be passed as `input`, as in torch's own functions.
+};
+
+struct Parameter {
+  const char* name;
+  const char* type_name;
+  Match (*match)(PyObject*);
+  Owned (*usual)(PyObject*);
+  unsigned flags;
+  // The N of `int[N]`, which one int may stand for.
+  int length;
+  PyObject* interned;
+};
+
+template <class Type>
+constexpr Parameter parameter(const char* name, unsigned flags = 0, int length = 0) {
+  return {name, Type::kName, Type::match, Type::usual, flags, length, nullptr};
+}
+
+class Arguments;
+
+// Its parameters are those of the schema, then the options if it has `out`, then `requires_grad`.
+struct Overload {
+  const char* name;
+  const char* signature;
+  at::Tensor (*call)(const Arguments&);
+  Parameter* parameters;
+  int count;
+  int positional;
+  // Where the four options start, and where `out` is, or -1.
+  int options;
+  int out;
+  // Whether a tensor argument gives the device that the call leaves out.
+  bool has_tensor;
+};
+
+struct Mismatch {
+  enum class Cause : uint8_t { None, TooMany, Unknown, Repeated, Missing, WrongType };
+
+  Cause cause = Cause::None;
+  int place = 0;
+  // The keyword that is unknown, or the value that is wrong.
+  PyObject* object = nullptr;
+};
+
+class Arguments {
+ public:
+  Arguments(const char* function, const Overload& overload) : function(function), overload(overload) {}
+
+  const char* const function;
+  const Overload& overload;
+  bool traced = false;
+
+  Mismatch bind(PyObject* const* args, Py_ssize_t count, PyObject* keywords, bool skip_out) {
+    using Cause = Mismatch::Cause;
+    const int last = overload.positional - 1;
+    const bool spread = last >= 0 && count > last && (overload.parameters[last].flags & kSpreads) &&
+        !Ints::is_list(args[last]) && args[last] != Py_None;
+    if (count > overload.positional && !spread) {
+      return {Cause::TooMany, static_cast<int>(count)};
+    }
+    for (int place = 0; place < overload.count; ++place) {
+      slots_[place] = place < count && place <= last ? args[place] : nullptr;
+    }
+    if (spread) {
+      give(last, tuple_of(count - last, [&](Py_ssize_t item) { return args[last + item]; }));
+    }
+    for (Py_ssize_t given = 0; keywords && given < PyTuple_GET_SIZE(keywords); ++given) {
+      PyObject* const keyword = PyTuple_GET_ITEM(keywords, given);
+      const int place = find(keyword);
+      if (place < 0 && !(skip_out && PyUnicode_Compare(keyword, imports->out) == 0)) {
+        return {Cause::Unknown, 0, keyword};
+      }
+      if (place >= 0 && std::exchange(slots_[place], args[count + given])) {
+        return {Cause::Repeated, place};
+      }
+    }
+    for (int place = 0; place < overload.count; ++place) {
+      if (!slots_[place] ? overload.parameters[place].flags & kRequired : !accept(place)) {
+        return {slots_[place] ? Cause::WrongType : Cause::Missing, place, slots_[place]};
+      }
+    }
+    return {};
+  }
+
+  // Null if the argument was left out.
+  PyObject* operator[](int place) const { return slots_[place]; }
+  bool has(int place) const { return slots_[place] && slots_[place] != Py_None; }
+
+  void give(int place, Owned object) {
+    slots_[place] = object.get();
+    made_.push_back(std::move(object));
+  }
+
+  template <class Type>
+  using Read = decltype(Type::read(nullptr));
+
+  template <class Type>
+  Read<Type> get(int place) const {
+    return naming(place, Type::read);
+  }
+  template <class Type>
+  Read<Type> get(int place, Read<Type> fallback) const {
+    return slots_[place] ? get<Type>(place) : fallback;
+  }
+  template <class Type>
+  std::optional<Read<Type>> optional(int place, std::optional<Read<Type>> fallback = {}) const {
+    return !slots_[place] ? fallback : has(place) ? std::make_optional(get<Type>(place)) : std::nullopt;
+  }
+  Owned usual(int place) const {
+    return has(place) ? naming(place, overload.parameters[place].usual) : share(Py_None);
+  }
+
+  C10_NOINLINE std::string explain(const Mismatch& mismatch) const {
+    using Cause = Mismatch::Cause;
+    if (mismatch.cause == Cause::TooMany) {
+      return c10::str("takes ", overload.positional, " positional argument(s) but ", mismatch.place, " were given");
+    }
+    if (mismatch.cause == Cause::Unknown) {
+      return c10::str("got an unexpected keyword argument '", Str::read(mismatch.object), "'");
+    }
+    const Parameter& wanted = overload.parameters[mismatch.place];
+    if (mismatch.cause != Cause::WrongType) {
+      const bool repeated = mismatch.cause == Cause::Repeated;
+      return c10::str(repeated ? "got multiple values for" : "missing required", " argument '", wanted.name, "'");
+    }
+    std::string found = Py_TYPE(mismatch.object)->tp_name;
+    if (Ints::is_list(mismatch.object) && wanted.match(own(PyTuple_New(0)).get()) != Match::No) {
+      Ints::each(mismatch.object, [&](PyObject* item) {
+        if (wanted.match(own(PyTuple_Pack(1, item)).get()) == Match::No) {
+          found = c10::str("one that holds a ", Py_TYPE(item)->tp_name);
+        }
+      });
+    }
+    return c10::str("argument '", wanted.name, "' must be ", wanted.type_name, ", not ", found);
+  }
+
+ private:
+  template <class ItemAt>
+  static Owned tuple_of(Py_ssize_t size, ItemAt item_at) {
+    Owned tuple = own(PyTuple_New(size));
+    for (Py_ssize_t item = 0; item < size; ++item) {
+      PyTuple_SET_ITEM(tuple.get(), item, Py_NewRef(item_at(item)));
+    }
+    return tuple;
+  }
+
+  int find(PyObject* keyword) const {
+    // Keywords in source code are interned, and only those of a dict may not be.
+    const bool interned = PyUnicode_CHECK_INTERNED(keyword);
+    for (int place = 0; place < overload.count; ++place) {
+      PyObject* const name = overload.parameters[place].interned;
+      if (name == keyword || (!interned && PyUnicode_Compare(name, keyword) == 0)) {
+        return place;
+      }
+    }
+    const bool is_input = (overload.parameters[0].flags & kIsSelf) && PyUnicode_CompareWithASCIIString(keyword, "input") == 0;
+    return is_input ? 0 : -1;
+  }
+
+  bool accept(int place) {
+    const Parameter& wanted = overload.parameters[place];
+    PyObject* const object = slots_[place];
+    if (object == Py_None) {
+      return wanted.flags & kTakesNone;
+    }
+    if (wanted.length && Int::match(object) != Match::No) {
+      give(place, tuple_of(wanted.length, [&](Py_ssize_t) { return object; }));
+    }
+    const Match match = wanted.match(slots_[place]);
+    traced |= match == Match::Traced;
+    return match != Match::No;
+  }
+
+  template <class Value>
+  Value naming(int place, Value (*read)(PyObject*)) const {
+    try {
+      return read(slots_[place]);
+    } catch (const TooLarge&) {
+      const char* name = overload.parameters[place].name;
+      raise(PyExc_RuntimeError, c10::str(function, "(): argument '", name, "' overflows 64 bits"));
+    }
+  }
+
+  PyObject* slots_[kMaxParameters];
+  c10::SmallVector<Owned, 2> made_;
+};
+
+// An optional list that was read, as the C++ API takes it.
+template <class T, unsigned N>
+std::optional<at::ArrayRef<T>> view(const std::optional<c10::SmallVector<T, N>>& items) {
+  return items ? std::make_optional(at::ArrayRef<T>(*items)) : std::nullopt;
+}
+
+} // namespace opmint::python

@@ -118,7 +118,7 @@ class Statements(Expressions):
             raise Misuse("a kernel stores only its own element", f"Write `out[{wanted}]`.")
         if self.stored:
             raise Misuse("`out` is stored twice on this path", "Use `if` and `else`, with one each.")
-        self.stored = value
+        self.stored = self.do.to_int(value) if value.kind is Kind.BOOL else value
 
     def _assert(self, node: ast.Assert) -> None:
         holds = self.condition(node.test)

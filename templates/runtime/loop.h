@@ -48,7 +48,7 @@ struct ElementGrid : Cursor<Count, int64_t> {
 
 template <class Body>
 AnyBody any_body(const Body& body) {
-  const auto bound = [](const void* body, Dtype dtype, const Box& box, Bounds& bounds) {
+  const auto bound = [](const void* body, Dtype dtype, const Box& box, Bounds& bounds) __attribute__((flatten)) {
     BoxGrid grid{box, Body::kAxes - 1, dtype, bounds};
     static_cast<const Body*>(body)->run(bounds, grid);
   };

@@ -1,6 +1,7 @@
 // The tensor that one call of a generated operator makes, or is given as `out`.
 #pragma once
 
+#include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/ExpandUtils.h>
 #include <ATen/core/Tensor.h>
@@ -41,7 +42,7 @@ OPMINT_DTYPES(OPMINT_SAME_NUMBER)
 
 class Result final : public Call {
  public:
-  C10_ALWAYS_INLINE Result(
+  C10_NOINLINE Result(
       const char* name, DtypeSet dtypes, at::ScalarType dtype, at::Layout layout, at::Device device, bool pin_memory)
       : Call(static_cast<Dtype>(dtype)), name_(name), device_(device), pin_memory_(pin_memory) {
     if (static_cast<unsigned>(dtype) >= 64 || !(dtypes >> static_cast<int>(dtype) & 1)) {
@@ -58,6 +59,8 @@ class Result final : public Call {
     check_writable(name, out);
     out_ = &out;
   }
+
+  C10_NOINLINE ~Result() = default;
 
   // The four options, with nothing missing, for a hand-written kernel.
   at::ScalarType dtype_option() const { return static_cast<at::ScalarType>(dtype()); }
@@ -89,7 +92,7 @@ class Result final : public Call {
   }
 
   template <class Arguments>
-  void generate(void (*kernel)(Call&, const Arguments&), const Arguments& arguments) {
+  C10_NOINLINE void generate(void (*kernel)(Call&, const Arguments&), const Arguments& arguments) {
     try {
       kernel(*this, arguments);
     } catch (const Failure& failure) {
@@ -179,7 +182,9 @@ class Result final : public Call {
 
   // torch's own `empty` is called where it does more than allocate: it sets a device up, and in
   // deterministic mode it fills memory that nothing else will.
-  bool is_plain(Access access) const { return device_.is_cpu() && access != Access::None; }
+  bool is_plain(Access access) const {
+    return device_.is_cpu() && (access != Access::None || !at::globalContext().deterministicAlgorithms());
+  }
   c10::DispatchKeySet backend() const {
     return c10::DispatchKeySet(c10::computeDispatchKey(at::kFloat, at::kStrided, device_));
   }

@@ -18,7 +18,7 @@ struct Loop {
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
     return grid.outer(0, [&](auto i) {
       return grid.inner([&](auto j) {
-        return i == j;
+        return py.to_int(i == j);
       });
     });
   }

@@ -29,7 +29,16 @@ struct Fast {
   using Common =
       std::conditional_t<kFloat<T...>, double, std::conditional_t<(kBool<T> && ...), bool, Int>>;
 
-  OPMINT_INLINE static bool boolean(const Number64& a) { return a.holds(); }
+  // GCC does not vectorise the conversion of a bool to a float, and would find one in a plain
+  // `a ? 1 : 0`. So this is a 1 that it cannot see.
+  Int one = 1;
+  OPMINT_INLINE Fast() {
+#ifndef __CUDACC__
+    asm("" : "+r"(one));
+#endif
+  }
+
+  OPMINT_INLINE static bool boolean(const Number64& a) { return integer(a) != 0; }
   OPMINT_INLINE static Int integer(const Number64& a) { return static_cast<Int>(a.whole); }
   OPMINT_INLINE static double floating(const Number64& a) { return a.parts.real; }
   OPMINT_INLINE static double scalar(const Number64& a) {
@@ -62,8 +71,10 @@ struct Fast {
     if constexpr (kFloat<A, B>) {
       return float_floor_divide(a, b);
     } else if constexpr (sizeof(Int) == 4) {
-      // Exact for 32 bits, and unlike integer division it has vector instructions.
-      return floor(div(a, b));
+      // Half a step keeps the product clear of every integer, so this is exact. Unlike integer
+      // division it has vector instructions, and a divisor that does not change is inverted once.
+      const double inverse = div(1, b);
+      return floor(a * inverse + ::fabs(0.5 * inverse));
     } else {
       return b == 0 || b == -1 ? static_cast<Int>(0 - Unsigned<Int>(a)) : floor_divide<Int>(a, b);
     }
@@ -96,17 +107,26 @@ struct Fast {
   template <class A, class B>
   OPMINT_INLINE static auto max(A a, B b) { return greater<Common<A, B, Int>>(a, b); }
 
-  OPMINT_INLINE static double to_float(double a) { return a; }
   template <class A>
-  OPMINT_INLINE static Int to_int(A a) { return static_cast<Int>(a); }
+  OPMINT_INLINE double to_float(A a) const { return static_cast<double>(number(a)); }
   template <class A>
-  OPMINT_INLINE static Int as_int(A a) { return to_int(a); }
+  OPMINT_INLINE Int to_int(A a) const { return static_cast<Int>(number(a)); }
   template <class A>
-  OPMINT_INLINE static Int floor(A a) { return kFloat<A> ? to_int(::floor(to_float(a))) : to_int(a); }
+  OPMINT_INLINE Int as_int(A a) const { return to_int(a); }
   template <class A>
-  OPMINT_INLINE static Int ceil(A a) { return kFloat<A> ? to_int(::ceil(to_float(a))) : to_int(a); }
+  OPMINT_INLINE static Int floor(A a) { return kFloat<A> ? Int(::floor(double(a))) : Int(a); }
   template <class A>
-  OPMINT_INLINE static Int round(A a) { return kFloat<A> ? to_int(::rint(to_float(a))) : to_int(a); }
+  OPMINT_INLINE static Int ceil(A a) { return kFloat<A> ? Int(::ceil(double(a))) : Int(a); }
+  template <class A>
+  OPMINT_INLINE static Int round(A a) { return kFloat<A> ? Int(::rint(double(a))) : Int(a); }
+  template <class A>
+  OPMINT_INLINE Common<A, Int> number(A a) const {
+    if constexpr (kBool<A>) {
+      return a ? one : 0;
+    } else {
+      return a;
+    }
+  }
 
   OPMINT_INLINE static bool isfinite(double a) { return is_finite(a); }
   OPMINT_INLINE static bool isnan(double a) { return a != a; }

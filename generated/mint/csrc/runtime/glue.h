@@ -5,6 +5,7 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <c10/core/DefaultDtype.h>
+#include <torch/library.h>
 
 #include <initializer_list>
 #include <optional>
@@ -92,11 +93,6 @@ inline void refuse_gradient(const char* name, const char* argument, const std::o
       name, ": no gradient flows to '", argument, "', which requires one; detach it");
 }
 
-template <class Signature>
-c10::TypedOperatorHandle<Signature> find_operator(const char* name, const char* overload) {
-  return c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).typed<Signature>();
-}
-
 C10_NOINLINE inline c10::DispatchKey find_backend(const c10::OperatorHandle& op, at::Layout layout, at::Device device) {
   const std::string& name = op.operator_name().name;
   TORCH_CHECK_NOT_IMPLEMENTED(layout == at::kStrided, name, ": layout ", layout, " is not supported");
@@ -107,10 +103,41 @@ C10_NOINLINE inline c10::DispatchKey find_backend(const c10::OperatorHandle& op,
   return key;
 }
 
-// Where BackendSelect sends a call. It goes by the result alone: a tensor argument may be elsewhere.
-inline c10::DispatchKeySet backend(const c10::OperatorHandle& op, at::Layout layout, at::Device device) {
-  const bool usual = layout == at::kStrided && device.is_cpu();
-  return c10::DispatchKeySet(usual ? c10::DispatchKey::CPU : find_backend(op, layout, device));
+template <class Signature>
+class Handle;
+
+// An operator in the dispatcher. Its calls are large, so they are compiled once for each signature.
+template <class Return, class... Args>
+class Handle<Return(Args...)> {
+ public:
+  C10_NOINLINE Handle(const char* name, const char* overload)
+      : op_(c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).typed<Return(Args...)>()) {}
+
+  C10_NOINLINE Return call(Args... args) const { return op_.call(std::forward<Args>(args)...); }
+
+  // What BackendSelect does. It goes by the result alone: a tensor argument may be elsewhere.
+  C10_NOINLINE Return call_backend(at::Layout layout, at::Device device, Args... args) const {
+    const bool usual = layout == at::kStrided && device.is_cpu();
+    const c10::DispatchKeySet keys = usual ? c10::DispatchKeySet(c10::DispatchKey::CPU) : c10::DispatchKeySet(find_backend(op_, layout, device));
+    return op_.redispatch(keys, std::forward<Args>(args)...);
+  }
+
+ private:
+  c10::TypedOperatorHandle<Return(Args...)> op_;
+};
+
+// torch::Library's methods, kept out of line since each use would be compiled again.
+C10_NOINLINE inline void define(torch::Library& library, const char* schema) {
+  library.def(schema, {at::Tag::pt2_compliant_tag});
+}
+
+template <class Function>
+C10_NOINLINE void implement(torch::Library& library, const char* name, Function* kernel) {
+  library.impl(name, kernel);
+}
+
+C10_NOINLINE inline void fall_through(torch::Library& library, const char* name) {
+  library.impl(name, torch::CppFunction::makeFallthrough());
 }
 
 // The parts of `TensorOptions` that are none of the four options.

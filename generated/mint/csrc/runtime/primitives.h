@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <type_traits>
 
 #include "base.h"
 
@@ -87,15 +88,15 @@ OPMINT_INLINE U common_divisor(U a, U b) {
 // For n of at least 0.
 template <class T>
 OPMINT_INLINE T integer_root(T n) {
-  Unsigned<T> root = static_cast<T>(::sqrt(static_cast<double>(n)));
-  if constexpr (sizeof(T) > 4) {
-    const Unsigned<T> square = n;
-    if (sizeof(T) > 8 && root != 0) {
-      root = (root + square / root) / 2;
-    }
-    root -= root * root > square;
-    root += (root + 1) * (root + 1) <= square;
+  using Float = std::conditional_t<sizeof(T) == 4, float, double>;
+  const Unsigned<T> square = n;
+  Unsigned<T> root = static_cast<T>(std::sqrt(static_cast<Float>(n)));
+  if (sizeof(T) > 8 && root != 0) {
+    root = (root + square / root) / 2;
   }
+  // The estimate is off by one at most.
+  root -= root * root > square;
+  root += (root + 1) * (root + 1) <= square;
   return static_cast<T>(root);
 }
 

@@ -20,6 +20,7 @@ _TYPES = {
     Kind.INTS: "opmint::List<int64_t>",
     Kind.FLOATS: "opmint::List<double>",
 }
+_READERS = {Kind.BOOL: "boolean", Kind.INT: "integer", INTEGER: "integer", Kind.COMPLEX: "as_complex"}
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,15 @@ def _files(
     )
     yield f"csrc/kernels/{stem}.cpp", source
     if schedule.has_loop:
+        # Where a Scalar can be complex and the result too, one more switch tells if any is.
+        takes_complex = any(dtype.group == "complex" for dtype in definition.dtypes)
+        either = [node for node in schedule.captures if takes_complex and _may_be_complex(node)]
+        switches = [_switch(printer, node) for node in schedule.switches]
+        loads = [_load(schedule, printer, node, node in either) for node in schedule.captures]
+        if either:
+            switch = f"opmint::Switch<{len(switches)}>()"
+            loads.insert(0, f"const auto is_complex = py.boolean(has_complex(), {switch});")
+            switches.append("has_complex()")
         header = render(
             "kernel.h",
             **common,
@@ -88,10 +98,10 @@ def _files(
             has_ranges=schedule.has_ranges,
             has_rough=Precision.ROUGH in printer.relaxed.values(),
             captures=captures,
-            switches=[_switch(printer, node) for node in schedule.switches],
+            switches=switches,
+            maybe_complex=[printer.name(node) for node in either],
             lists=[printer.name(node) for node in schedule.captures if node.kind in LIST],
-            body=[_load(schedule, printer, node) for node in schedule.captures]
-            + _nest(schedule, printer, 0),
+            body=loads + _nest(schedule, printer, 0),
         )
         yield f"csrc/kernels/{stem}.h", header
         yield f"csrc/kernels/{stem}.cu", render("kernel.cu", **common)
@@ -101,18 +111,22 @@ def _switch(printer: Printer, node: Node) -> str:
     return f"{printer.name(node)}.{'holds' if node.kind is Kind.BOOL else 'is_integer'}()"
 
 
-def _load(schedule: Schedule, printer: Printer, node: Node) -> str:
+def _may_be_complex(node: Node) -> bool:
+    return Kind.COMPLEX in node.kind and node.kind is not Kind.COMPLEX
+
+
+def _load(schedule: Schedule, printer: Printer, node: Node, or_complex: bool) -> str:
     """A capture, in the form that `py` computes with."""
     name = printer.name(node)
-    if node.kind in _TYPES:
-        return f"const auto {name} = this->{name};"
-    if node.kind in INTEGER:
-        reader = "boolean" if node.kind is Kind.BOOL else "integer"
-    else:
-        reader = "scalar" if node.is_dynamic else "floating"
-    is_switch = node in schedule.switches
-    switch = f", opmint::Switch<{schedule.switches.index(node)}>()" if is_switch else ""
-    return f"const auto {name} = py.{reader}(this->{name}{switch});"
+    value = member = f"this->{name}"
+    if node.kind not in _TYPES:
+        reader = _READERS.get(node.kind) or ("scalar" if node.is_dynamic else "floating")
+        is_switch = node in schedule.switches
+        switch = f", opmint::Switch<{schedule.switches.index(node)}>()" if is_switch else ""
+        value = f"py.{reader}({member}{switch})"
+    if or_complex:
+        value = f"py.select(is_complex, py.as_complex({member}), {value})"
+    return f"const auto {name} = {value};"
 
 
 def _nest(schedule: Schedule, printer: Printer, axis: int) -> list[str]:

@@ -31,7 +31,7 @@ _UNARY, _ATOM = 5, 6
 _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
 _OWN_NAMES = (
-    *("args", "call", "each_list", "grid", "hoist", "py", "run", "shape", "switches", "visit"),
+    *("args", "call", "each_list", "grid", "has_complex", "is_complex", "hoist", "py", "run", "shape", "switches", "visit"),
     *("kAxes", "kHasRanges", "kHasRough", "kSwitches"),
 )
 _LONGEST_INLINED = 60
@@ -65,6 +65,8 @@ class Printer:
                 return f"{node.detail}_shape"
             case "limit":
                 return f"dtype_{node.detail}"
+            case "as_real":
+                return f"real_{self._schedule.kernel.names.get(node.args[0], 'value')}"
             case "len":
                 return f"{self.name(node.args[0])}_length"
         return "holds" if node.kind is Kind.BOOL else "value"

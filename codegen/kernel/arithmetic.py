@@ -66,9 +66,12 @@ class Arithmetic:
         return self.to_int(node) if node.kind is Kind.BOOL else node
 
     def real(self, node: Node) -> Node:
+        """`node` where Python takes no complex number."""
         if not node.kind & REAL:
             raise Misuse("a complex number cannot be used here", "Take `.real` or `abs(...)`.")
-        return node
+        if node.kind in REAL:
+            return node
+        return self._apply("as_real", node.kind & REAL, node, fails=True)
 
     def integer(self, node: Node) -> Node:
         """`node` where Python wants an int, and takes no float."""
@@ -76,7 +79,7 @@ class Arithmetic:
             raise Misuse("an integer is needed here, not a float", "Use `int(...)`, or `//`.")
         if node.kind in INTEGER:
             return self._operand(node)
-        return self._apply("as_int", Kind.INT, node, fails=True)
+        return self._apply("as_int", Kind.INT, self.real(node), fails=True)
 
     def to_int(self, node: Node, rounding: str = "to_int") -> Node:
         if node.kind is Kind.INT:
@@ -88,7 +91,7 @@ class Arithmetic:
     def to_float(self, node: Node) -> Node:
         if node.kind is Kind.FLOAT:
             return node
-        return self._apply("to_float", Kind.FLOAT, self.real(node), fails=node.kind not in REAL)
+        return self._apply("to_float", Kind.FLOAT, self.real(node))
 
     def convert(self, node: Node, kind: Kind) -> Node:
         """`node` as a value of the joined `kind`."""
@@ -134,8 +137,7 @@ class Arithmetic:
     def compare(self, op: str, a: Node, b: Node) -> Node:
         if op in ("eq", "ne"):
             return self._apply(op, Kind.BOOL, a, b)
-        fails = (a.kind | b.kind) not in REAL
-        return self._apply(op, Kind.BOOL, self.real(a), self.real(b), fails=fails)
+        return self.of_reals(op, Kind.BOOL, a, b)
 
     def unary(self, op: str, a: Node) -> Node:
         if op == "invert":
@@ -161,20 +163,17 @@ class Arithmetic:
                     op, b = "shr", self.graph.constant(b.detail.bit_length() - 1)
                 elif op == "mod":
                     op, b = "and", self.graph.constant(b.detail - 1)
+        if op in ("floordiv", "mod"):
+            a, b = self.real(a), self.real(b)
         kind = _promoted(a.kind, b.kind)
-        fails = bool(kind & Kind.INT)
-        if op == "div":
-            kind = _promoted(kind, Kind.FLOAT)
-        elif op in ("floordiv", "mod"):
-            fails = fails or kind not in REAL
-            kind = _promoted(self.real(a).kind & REAL, self.real(b).kind & REAL)
-        return self._apply(op, kind, a, b, fails=fails)
+        result = _promoted(kind, Kind.FLOAT) if op == "div" else kind
+        return self._apply(op, result, a, b, fails=bool(kind & Kind.INT))
 
     def extreme(self, op: str, a: Node, b: Node) -> Node:
         """`min` or `max`."""
-        kind = joined(_widened(self.real(a).kind), _widened(self.real(b).kind))
-        a, b = self.convert(a, kind), self.convert(b, kind)
-        return self._apply(op, kind & REAL, a, b, fails=kind not in REAL)
+        a, b = self.real(a), self.real(b)
+        kind = joined(_widened(a.kind), _widened(b.kind))
+        return self._apply(op, kind, self.convert(a, kind), self.convert(b, kind))
 
     def function(self, name: str, *args: Node) -> Node:
         if name == "exp" and args[0].kind & Kind.COMPLEX:
@@ -182,8 +181,7 @@ class Arithmetic:
         return self.of_reals(name, Kind.FLOAT, *args)
 
     def of_reals(self, op: str, kind: Kind, *args: Node) -> Node:
-        fails = any(self.real(arg).kind not in REAL for arg in args)
-        return self._apply(op, kind, *args, fails=fails)
+        return self._apply(op, kind, *map(self.real, args))
 
     def of_integer(self, op: str, a: Node) -> Node:
         return self._apply(op, Kind.INT, self.integer(a), fails=True)

@@ -8,7 +8,7 @@ from .schedule import Schedule
 
 # A rough factor is off by at most 2^-27 of itself, so this many stay within 1 ulp of float32.
 MAX_ROUGH_FACTORS = 8
-_SMOOTH = {"add", "sub", "div", "abs", "min", "max", "to_float", *FUNCTIONS} - {"fmod", "copysign"}
+_SMOOTH = {"add", "sub", "div", "abs", "min", "max", "to_float", "complex", *FUNCTIONS} - {"fmod", "copysign"}
 
 
 class Precision(IntEnum):
@@ -52,6 +52,8 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
 
 
 def _need_of_operand(node: Node, place: int) -> Precision:
+    if node.op == "mul" and node.kind is Kind.COMPLEX:
+        return Precision.VECTOR
     if node.op in ("neg", "mul") or (node.op in ("select", "provided") and place > 0):
         return Precision.ROUGH
     return Precision.VECTOR if node.op in _SMOOTH else Precision.LIBRARY

@@ -6,10 +6,6 @@
 #include <cstring>
 #include <mutex>
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 #include "store.h"
 
 namespace opmint {
@@ -78,17 +74,21 @@ Converter converter_from(Dtype to) {
   Converter converter = nullptr;
   with_element(to, [&](auto tag) {
     using To = typename decltype(tag)::Type;
-    converter = Multiversioned<Convert<From, To>, const void*, void*, int>::best();
+    // Complex values are for complex results only, and floats for those that are floats.
+    constexpr bool floats = !std::is_integral_v<To> || !std::is_same_v<From, float>;
+    if constexpr (kIsComplex<From> ? kIsComplex<To> : floats) {
+      converter = Multiversioned<Convert<From, To>, const void*, void*, int>::best();
+    }
   });
   return converter;
 }
 
 Converter converter(Dtype lane, Dtype to) {
   switch (lane) {
-    case Dtype::Int: return converter_from<int32_t>(to);
-    case Dtype::Long: return converter_from<int64_t>(to);
-    case Dtype::Float: return converter_from<float>(to);
-    default: return converter_from<double>(to);
+#define OPMINT_CASE(enumerator, Lane) case Dtype::enumerator: return converter_from<Lane>(to);
+    OPMINT_LANES(OPMINT_CASE)
+#undef OPMINT_CASE
+    default: return nullptr;
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include <type_traits>
 
+#include "convert.h"
 #include "functions.h"
 #include "number.h"
 
@@ -25,8 +26,11 @@ struct Fast {
   template <class T>
   static constexpr bool kBool = std::is_same_v<T, bool> || std::is_empty_v<T>;
   template <class... T>
-  using Common =
-      std::conditional_t<kFloat<T...>, double, std::conditional_t<(kBool<T> && ...), bool, Int>>;
+  static constexpr bool kComplex = (kIsComplex<T> || ...);
+  template <class... T>
+  using Real = std::conditional_t<kFloat<T...>, double, std::conditional_t<(kBool<T> && ...), bool, Int>>;
+  template <class... T>
+  using Common = std::conditional_t<kComplex<T...>, FastComplex, Real<T...>>;
 
   // GCC does not vectorise the conversion of a bool to a float, and would find one in a plain
   // `a ? 1 : 0`. So this is a 1 that it cannot see.
@@ -43,6 +47,7 @@ struct Fast {
   OPMINT_INLINE static double scalar(const Number64& a) {
     return a.is_integer() ? static_cast<double>(static_cast<int64_t>(a.whole)) : a.parts.real;
   }
+  OPMINT_INLINE static FastComplex as_complex(const Number64& a) { return {scalar(a), a.parts.imag}; }
   template <int Bit>
   OPMINT_INLINE static Known<(Switches >> Bit & 1) != 0> boolean(const Number64&, Switch<Bit>) {
     return {};
@@ -54,7 +59,12 @@ struct Fast {
 
   template <class A, class B>
   OPMINT_INLINE static Common<A, B> select(bool condition, A a, B b) {
-    return condition ? static_cast<Common<A, B>>(a) : static_cast<Common<A, B>>(b);
+    if constexpr (kComplex<A, B>) {
+      const FastComplex x = a, y = b;
+      return {select(condition, x.real, y.real), select(condition, x.imag, y.imag)};
+    } else {
+      return condition ? static_cast<Common<A, B>>(a) : static_cast<Common<A, B>>(b);
+    }
   }
   template <class A, class B>
   OPMINT_INLINE static Common<A> select(Known<true>, A a, B) { return a; }
@@ -63,7 +73,14 @@ struct Fast {
   template <class A>
   OPMINT_INLINE static Common<A> provided(bool, A a, Fault) { return a; }
 
-  OPMINT_INLINE static double div(double a, double b) { return a / b; }
+  template <class A, class B>
+  OPMINT_INLINE static auto div(A a, B b) {
+    if constexpr (kComplex<A, B>) {
+      return FastComplex(divide_complex(FastComplex(a), FastComplex(b)));
+    } else {
+      return static_cast<double>(a) / static_cast<double>(b);
+    }
+  }
 
   template <class A, class B>
   OPMINT_INLINE static auto floordiv(A a, B b) {
@@ -95,7 +112,9 @@ struct Fast {
 
   template <class A>
   OPMINT_INLINE static auto abs(A a) {
-    if constexpr (kFloat<A>) {
+    if constexpr (kComplex<A>) {
+      return ::hypot(a.real, a.imag);
+    } else if constexpr (kFloat<A>) {
       return ::fabs(a);
     } else {
       return greater<Int>(a, -static_cast<Int>(a));
@@ -130,12 +149,15 @@ struct Fast {
   OPMINT_INLINE static bool isfinite(double a) { return is_finite(a); }
   OPMINT_INLINE static bool isnan(double a) { return a != a; }
 
-  // Complex values take the checked loop, so these see only real ones.
-  OPMINT_INLINE static double complex(double a, double) { return a; }
+  OPMINT_INLINE static FastComplex complex(double a, double b) { return {a, b}; }
   template <class A>
   OPMINT_INLINE static A real(A a) { return a; }
+  OPMINT_INLINE static double real(FastComplex a) { return a.real; }
   template <class A>
   OPMINT_INLINE static A imag(A) { return 0; }
+  OPMINT_INLINE static double imag(FastComplex a) { return a.imag; }
+  template <class A>
+  OPMINT_INLINE static auto as_real(A a) { return real(a); }
 
   OPMINT_INLINE static Int isqrt(Int a) { return integer_root(greater<Int>(a, 0)); }
   OPMINT_INLINE static Int gcd(Int a, Int b) { return common_divisor(magnitude(a), magnitude(b)); }
@@ -160,13 +182,19 @@ struct Fast {
     return AllowRough ? special::rough_sine<true>(a) : vector::cos(a);
   }
 
-  template <class... Precision>
-  OPMINT_INLINE static double exponential(double a, Precision... precision) {
-    return exp(a, precision...);
+  template <class A, class... Precision>
+  OPMINT_INLINE static auto exponential(A a, [[maybe_unused]] Precision... precision) {
+    if constexpr (kComplex<A>) {
+      return FastComplex(complex_exp(a));
+    } else {
+      return exp(a, precision...);
+    }
   }
   template <class A, class B, class... Precision>
   OPMINT_INLINE static auto power(A a, B b, [[maybe_unused]] Precision... precision) {
-    if constexpr (kFloat<A, B>) {
+    if constexpr (kComplex<A, B>) {
+      return FastComplex(complex_power(FastComplex(a), FastComplex(b)));
+    } else if constexpr (kFloat<A, B>) {
       return pow(a, b, precision...);
     } else {
       Unsigned<Int> result = 1, square = a;
@@ -200,9 +228,10 @@ struct Fast {
   }
   template <class A>
   OPMINT_INLINE static Common<A> variable(A first) { return first; }
-  OPMINT_INLINE static double variable(double first, Tag<double>) { return first; }
+  template <class A>
+  OPMINT_INLINE static double variable(A first, Tag<double>) { return real(first); }
   template <class T, class A>
-  OPMINT_INLINE static void carry(T& variable, A next) { variable = static_cast<T>(next); }
+  OPMINT_INLINE static void carry(T& variable, A next) { variable = static_cast<T>(real(next)); }
 
  private:
   OPMINT_INLINE static Unsigned<Int> shift_count(Int count) {

@@ -12,15 +12,15 @@ enum Doubt : unsigned {
   kWide = 4,         // An integer needs more than 32 bits.
   kLargeAngle = 8,   // A rough sine cannot reduce its argument.
   kApproximate = 16, // A vector routine took part, so truncating could show its last bit.
-  kComplex = 32,
 };
 
 // Ends are doubles, also for integers: exact up to 2^53, and rounded outward beyond. Rounding is
 // monotonic, so the ends of a sum or product are the sums or products of the ends. A value that may
 // be NaN spans both infinities. Where an error is possible, the ends mean nothing.
 struct Interval {
-  // `Either` is an int for some elements or calls, which the fast loop holds in a double.
-  enum class Sort : uint8_t { Int, Either, Float };
+  // The fast loop may hold a value in a wider type than Python's: `Either` is a double that may
+  // stand for an int, and `Any` a complex number that may stand for a real one.
+  enum class Sort : uint8_t { Int, Either, Float, Any, Complex };
 
   double low, high;
   unsigned doubts = 0;
@@ -37,6 +37,10 @@ struct Interval {
   }
   static Interval anything(unsigned doubts) { return {-INFINITY, INFINITY, doubts, Sort::Float}; }
 
+  static Interval complex(unsigned doubts, bool surely = true) {
+    return {-INFINITY, INFINITY, doubts, surely ? Sort::Complex : Sort::Any};
+  }
+
   static Interval integers(double low, double high, unsigned doubts) {
     const Interval result(low, high, doubts, Sort::Int);
     return low > -0x1p31 && high < 0x1p31 ? result : result.widened_integers();
@@ -48,6 +52,7 @@ struct Interval {
 
   bool is_int() const { return sort == Sort::Int; }
   bool is_float() const { return sort == Sort::Float; }
+  bool held_complex() const { return sort >= Sort::Any; }
   bool is_finite() const { return low > -INFINITY && high < INFINITY; }
   bool may_be_nan() const { return low == -INFINITY && high == INFINITY; }
   bool may_be_zero() const { return low <= 0 && high >= 0; }
@@ -56,18 +61,27 @@ struct Interval {
   Interval with(unsigned more) const { return {low, high, doubts | more, sort}; }
   Interval doubting(bool possible, unsigned more) const { return with(possible ? more : 0); }
   // For an int that must survive being made a double.
-  unsigned rounding() const { return !is_float() && reach() >= 0x1p53 ? unsigned(kInexact) : 0; }
+  unsigned rounding() const { return sort <= Sort::Either && reach() >= 0x1p53 ? unsigned(kInexact) : 0; }
 
+  // In a variable that is a double in the fast loop.
   Interval held_in_double() const {
+    if (held_complex()) {
+      return anything(doubts | kMayFail | kInexact);
+    }
     return {low, high, doubts | rounding(), is_float() ? Sort::Float : Sort::Either};
   }
 
-  // Both, where the fast loop holds them in one type.
-  static Interval hull(const Interval& a, const Interval& b) {
-    const bool alike = a.sort == b.sort;
-    return {lesser(a.low, b.low), greater(a.high, b.high),
-            a.doubts | b.doubts | (alike ? 0 : a.rounding() | b.rounding()),
-            alike ? a.sort : Sort::Either};
+  // In the type that the fast loop has for both this and `other`.
+  Interval held_beside(const Interval& other) const {
+    if (sort == other.sort || held_complex()) {
+      return with(0);
+    }
+    return other.held_complex() ? complex(doubts | rounding(), false) : held_in_double();
+  }
+
+  static Interval hull(const Interval& first, const Interval& second) {
+    const Interval a = first.held_beside(second), b = second.held_beside(first);
+    return {lesser(a.low, b.low), greater(a.high, b.high), a.doubts | b.doubts, lesser(a.sort, b.sort)};
   }
 
   // The result of arithmetic on a and b, which lies between these ends if they are finite.
@@ -75,6 +89,9 @@ struct Interval {
     const unsigned doubts = a.doubts | b.doubts;
     if (a.is_int() && b.is_int()) {
       return integers(low, high, doubts);
+    }
+    if (a.held_complex() || b.held_complex()) {
+      return complex(doubts).doubting(greater(a.sort, b.sort) == Sort::Any, kMayFail | kInexact);
     }
     const Interval result = a.is_finite() && b.is_finite() ? floats(low, high, doubts) : anything(doubts);
     return result.doubting(!a.is_float() && !b.is_float(), kMayFail | kInexact);

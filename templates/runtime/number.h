@@ -1,6 +1,7 @@
 // A Python number: its kind is known at run time, and it carries the fault that spoiled it.
 #pragma once
 
+#include "complex_math.h"
 #include "primitives.h"
 
 namespace opmint {
@@ -13,10 +14,6 @@ OPMINT_INLINE bool fits_64(int128 a) {
 
 OPMINT_INLINE double to_double(int128 a) {
   return fits_64(a) ? static_cast<double>(static_cast<int64_t>(a)) : static_cast<double>(a);
-}
-
-OPMINT_INLINE Complex<double> times(Complex<double> a, Complex<double> b) {
-  return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
 }
 
 // Integer results must fit in `Bits` bits. Operands may be wider.
@@ -56,7 +53,6 @@ struct Exact {
   }
   OPMINT_INLINE Exact after(const Exact& a) const { return unless(a.failed(), a.fault); }
   OPMINT_INLINE Exact after(const Exact& a, const Exact& b) const { return after(b).after(a); }
-  OPMINT_INLINE Exact as_real() const { return unless(is_complex(), Fault::NotReal); }
 
   OPMINT_INLINE static Exact integer(int128 value, bool overflowed = false) {
     return Exact(value).unless(overflowed || (Bits == 64 && !fits_64(value)), Fault::Overflow);
@@ -109,7 +105,7 @@ struct Exact {
 
 #define OPMINT_ORDER(op)                                                    \
   OPMINT_INLINE friend Exact operator op(const Exact& a, const Exact& b) { \
-    return Exact(order(a, b) op 0).after(a.as_real(), b.as_real());        \
+    return Exact(order(a, b) op 0).after(a, b); \
   }
   OPMINT_ORDER(<)
   OPMINT_ORDER(<=)

@@ -12,13 +12,13 @@ static Loop hoist(
     const opmint::Number64& whole, const opmint::Number64& first, const opmint::Number64& stride,
     const opmint::Number64& last) {
   [[maybe_unused]] const opmint::Checked<64> py{};
-  const opmint::Number64 holds_2 = !whole;
-  const opmint::Number64 value_4 = py.to_float(start);
-  const opmint::Number64 value_5 = py.to_float(step);
-  const opmint::Number64 holds_3 = !holds_2;
+  const opmint::Number64 holds_4 = !whole;
+  const opmint::Number64 value_4 = py.to_float(py.as_real(start));
+  const opmint::Number64 value_5 = py.to_float(py.as_real(step));
+  const opmint::Number64 holds_5 = !holds_4;
   const opmint::Number64 value_6 = py.shr(count_3 + 1, 1);
   const opmint::Number64 value_7 = count_3 - 1;
-  return {first, stride, last, holds_2, value_4, value_5, holds_3, value_6, value_7};
+  return {first, stride, last, holds_4, value_4, value_5, holds_5, value_6, value_7};
 }
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
@@ -27,27 +27,29 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   const opmint::Number end = args.end;
   const opmint::Number step = args.step;
   py.require(step != 0, "step must be nonzero");
-  py.require(
-      py.select(py.isfinite(start), py.isfinite(end), false), "unsupported range: ", start, " -> ",
-      end);
-  py.require(
-      py.select(step > 0, end >= start, end <= start),
-      "upper bound and lower bound inconsistent with step sign");
+  const opmint::Number real_start = py.as_real(start);
+  const opmint::Number real_end = py.as_real(end);
+  const opmint::Number holds = py.select(py.isfinite(real_start), py.isfinite(real_end), false);
+  py.require(holds, "unsupported range: ", start, " -> ", end);
+  const opmint::Number real_step = py.as_real(step);
+  const opmint::Number holds_2 = py.select(
+      real_step > 0, real_end >= real_start, real_end <= real_start);
+  py.require(holds_2, "upper bound and lower bound inconsistent with step sign");
   const opmint::Number value = end - start;
   const opmint::Number value_2 = value + step;
   py.check(value_2);
-  const opmint::Number holds = py.is_int(value_2);
-  const opmint::Number count = py.to_int(-py.floordiv(start - end, step));
-  py.check(holds, count);
-  const opmint::Number count_2 = py.ceil(py.div(value, step));
-  py.check(!holds, count_2);
-  const opmint::Number count_3 = py.select(holds, count, count_2);
+  const opmint::Number holds_3 = py.is_int(value_2);
+  const opmint::Number count = py.to_int(-py.floordiv(py.as_real(start - end), real_step));
+  py.check(holds_3, count);
+  const opmint::Number count_2 = py.ceil(py.as_real(py.div(value, step)));
+  py.check(!holds_3, count_2);
+  const opmint::Number count_3 = py.select(holds_3, count, count_2);
   const opmint::Number value_3 = start + step;
   py.check(value_3);
   const opmint::Number whole = py.is_int(value_3);
-  const opmint::Number first = py.select(whole, py.to_int(start), 0);
+  const opmint::Number first = py.select(whole, py.to_int(real_start), 0);
   py.check(first);
-  const opmint::Number stride = py.select(whole, py.to_int(step), 0);
+  const opmint::Number stride = py.select(whole, py.to_int(real_step), 0);
   py.check(stride);
   const opmint::Number last = first + (count_3 - 1) * stride;
   py.check(last);

@@ -14,15 +14,15 @@ struct Loop {
   opmint::Number64 first;
   opmint::Number64 stride;
   opmint::Number64 last;
-  opmint::Number64 holds_2;
+  opmint::Number64 holds_4;
   opmint::Number64 value_4;
   opmint::Number64 value_5;
-  opmint::Number64 holds_3;
+  opmint::Number64 holds_5;
   opmint::Number64 value_6;
   opmint::Number64 value_7;
 
   unsigned switches() const {
-    return holds_2.holds();
+    return holds_4.holds();
   }
 
   template <class Visit>
@@ -33,17 +33,17 @@ struct Loop {
     const auto first = py.integer(this->first);
     const auto stride = py.integer(this->stride);
     const auto last = py.integer(this->last);
-    const auto holds_2 = py.boolean(this->holds_2, opmint::Switch<0>());
+    const auto holds_4 = py.boolean(this->holds_4, opmint::Switch<0>());
     const auto value_4 = py.floating(this->value_4);
     const auto value_5 = py.floating(this->value_5);
-    const auto holds_3 = py.boolean(this->holds_3);
+    const auto holds_5 = py.boolean(this->holds_5);
     const auto value_6 = py.integer(this->value_6);
     const auto value_7 = py.integer(this->value_7);
     return grid.inner([&](auto i) {
-      const auto holds_4 = i < value_6;
-      py.check(holds_3, holds_4);
-      const auto value_8 = py.select(holds_4, first + i * stride, last - (value_7 - i) * stride);
-      return py.select(holds_2, value_4 + i * value_5, value_8);
+      const auto holds_6 = i < value_6;
+      py.check(holds_5, holds_6);
+      const auto value_8 = py.select(holds_6, first + i * stride, last - (value_7 - i) * stride);
+      return py.select(holds_4, value_4 + i * value_5, value_8);
     });
   }
 };

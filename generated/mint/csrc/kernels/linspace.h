@@ -7,7 +7,7 @@ namespace mint::kernels::linspace {
 
 struct Loop {
   static constexpr int kAxes = 1;
-  static constexpr int kSwitches = 1;
+  static constexpr int kSwitches = 2;
   static constexpr bool kHasRanges = false;
   static constexpr bool kHasRough = false;
 
@@ -20,8 +20,12 @@ struct Loop {
   opmint::Number64 holds_2;
   opmint::Number64 value;
 
+  OPMINT_INLINE bool has_complex() const {
+    return start.is_complex() || end.is_complex() || span.is_complex() || step.is_complex();
+  }
+
   unsigned switches() const {
-    return holds.holds();
+    return holds.holds() | has_complex() << 1;
   }
 
   template <class Visit>
@@ -29,11 +33,12 @@ struct Loop {
 
   template <class Py, class Grid>
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
-    const auto start = py.scalar(this->start);
-    const auto end = py.scalar(this->end);
+    const auto is_complex = py.boolean(has_complex(), opmint::Switch<1>());
+    const auto start = py.select(is_complex, py.as_complex(this->start), py.scalar(this->start));
+    const auto end = py.select(is_complex, py.as_complex(this->end), py.scalar(this->end));
     const auto gaps = py.integer(this->gaps);
-    const auto span = py.floating(this->span);
-    const auto step = py.floating(this->step);
+    const auto span = py.select(is_complex, py.as_complex(this->span), py.floating(this->span));
+    const auto step = py.select(is_complex, py.as_complex(this->step), py.floating(this->step));
     const auto holds = py.boolean(this->holds, opmint::Switch<0>());
     const auto holds_2 = py.boolean(this->holds_2);
     const auto value = py.integer(this->value);

@@ -21,7 +21,7 @@ struct Bounds {
   }
   static Interval boolean(const Number64& a) { return Interval(a.holds()).doubting(a.failed(), kMayFail); }
   static Interval floating(const Number64& a) {
-    const Interval value = a.is_complex() ? Interval::anything(kInexact | kComplex) : a.parts.real;
+    const Interval value = a.is_complex() ? Interval::anything(kMayFail | kInexact) : a.parts.real;
     return value.doubting(a.failed(), kMayFail);
   }
   static Interval scalar(const Number64& a) {
@@ -32,6 +32,9 @@ struct Bounds {
     Interval value = integer(a).held_in_double();
     value.doubts &= ~unsigned(kWide);
     return value;
+  }
+  static Interval as_complex(const Number64& a) {
+    return a.is_complex() ? Interval::complex(0).doubting(a.failed(), kMayFail) : Interval::complex(scalar(a).doubts, false);
   }
   template <int Bit>
   static Interval boolean(const Number64& a, Switch<Bit>) {
@@ -49,13 +52,16 @@ struct Bounds {
       return Interval::hull(a, b).with(condition.doubts);
     }
     const Interval taken = (condition.low != 0 ? a : b).with(condition.doubts);
-    return condition.compiled_in || a.sort == b.sort ? taken : taken.held_in_double();
+    return condition.compiled_in ? taken : taken.held_beside(condition.low != 0 ? b : a);
   }
   static Interval provided(In condition, In a, Fault) {
     return a.with(condition.doubts).doubting(condition.low == 0, kMayFail);
   }
 
   static Interval div(In a, In b) {
+    if (a.held_complex() || b.held_complex()) {
+      return a * b;
+    }
     const bool integers = !a.is_float() && !b.is_float();
     const unsigned doubts = a.doubts | b.doubts | (integers ? a.rounding() | b.rounding() : 0);
     if (b.may_be_zero()) {
@@ -113,14 +119,10 @@ struct Bounds {
   static Interval isfinite(In a) { return Interval::truth(a.is_finite(), true, a.doubts); }
   static Interval isnan(In a) { return Interval::truth(false, a.may_be_nan(), a.doubts); }
 
-  static Interval complex(In a, In b) {
-    return Interval::anything(a.doubts | b.doubts | kInexact | kComplex);
-  }
-  static Interval real(Interval a) {
-    a.doubts &= ~unsigned(kComplex);
-    return a;
-  }
+  static Interval complex(In a, In b) { return Interval::complex(a.doubts | b.doubts); }
+  static Interval real(In a) { return a.held_complex() ? Interval::anything((-a).doubts) : a; }
   static Interval imag(In a) { return real(Interval::hull(a, a * 0)); }
+  static Interval as_real(In a) { return a.held_complex() ? a.held_in_double() : a; }
 
   static Interval isqrt(In a) {
     return Interval::integers(::floor(::sqrt(greater(a.low, 0.0))) - (a.low > 0x1p50),
@@ -150,10 +152,13 @@ struct Bounds {
 
   template <class... Precision>
   static Interval exponential(In a, Precision... precision) {
-    return exp(a, precision...);
+    return a.held_complex() ? -a : exp(a, precision...);
   }
   template <class... Precision>
   static Interval power(In a, In b, [[maybe_unused]] Precision... precision) {
+    if (a.held_complex() || b.held_complex()) {
+      return a * b;
+    }
     if (a.is_float() || b.is_float()) {
       return pow(a, b, precision...);
     }
@@ -175,7 +180,7 @@ struct Bounds {
     return Interval::of(size, position, 0, size.high - 1);
   }
 
-  void check(In value) { doubts |= value.doubts & ~unsigned(kApproximate | kComplex | kLargeAngle); }
+  void check(In value) { doubts |= value.doubts & ~unsigned(kApproximate | kLargeAngle); }
   void check(In guard, In value) { check(guard.high == 0 ? guard : value.with(guard.doubts)); }
 
   template <class... Parts>
@@ -219,10 +224,11 @@ struct Bounds {
       doubts |= kInexact;
     }
     const bool in_range = ::trunc(value.low) >= about.low && value.high < about.high;
-    const bool takes_complex = about.category == Category::Complex || about.category == Category::Bool;
-    if ((about.category == Category::Integral && !in_range) ||
-        (!takes_complex && (value.doubts & kComplex))) {
+    if (about.category == Category::Integral && !in_range) {
       doubts |= kMayFail;
+    }
+    if (about.category != Category::Complex && value.held_complex()) {
+      doubts |= kMayFail | kInexact;
     }
   }
 

@@ -25,40 +25,6 @@ OPMINT_OUTLINE double divide_wide(int128 a, int128 b) {
   return (a < 0) != (b < 0) ? -size : size;
 }
 
-// Scales by the divisor's larger part, so that nothing overflows on the way.
-OPMINT_OUTLINE Complex<double> divide_complex(Complex<double> a, Complex<double> b) {
-  if (b.real == 0 && b.imag == 0) {
-    return {a.real / b.real, a.imag / b.real};
-  }
-  if (::fabs(b.real) >= ::fabs(b.imag)) {
-    const double ratio = b.imag / b.real, scale = b.real + b.imag * ratio;
-    return {(a.real + a.imag * ratio) / scale, (a.imag - a.real * ratio) / scale};
-  }
-  const double ratio = b.real / b.imag, scale = b.real * ratio + b.imag;
-  return {(a.real * ratio + a.imag) / scale, (a.imag * ratio - a.real) / scale};
-}
-
-OPMINT_OUTLINE Complex<double> from_polar(double length, double angle) {
-  return {length * ::cos(angle), angle == 0 ? angle : length * ::sin(angle)};
-}
-
-OPMINT_OUTLINE Complex<double> complex_power(Complex<double> a, Complex<double> b) {
-  // Small whole powers are products, as in Python, so that 1j ** 2 is exact.
-  if (b.imag == 0 && b.real == ::floor(b.real) && ::fabs(b.real) <= 100) {
-    Complex<double> result{1, 0};
-    for (int bits = static_cast<int>(::fabs(b.real)); bits != 0; bits /= 2, a = times(a, a)) {
-      result = bits % 2 ? times(result, a) : result;
-    }
-    return b.real < 0 ? divide_complex({1, 0}, result) : result;
-  }
-  const double size = ::hypot(a.real, a.imag), turn = ::atan2(a.imag, a.real);
-  if (b.imag == 0) {
-    return from_polar(::pow(size, b.real), turn * b.real);
-  }
-  return from_polar(
-      ::pow(size, b.real) / ::exp(turn * b.imag), turn * b.real + b.imag * ::log(size));
-}
-
 template <int Bits>
 struct Checked {
   using Value = Exact<Bits>;
@@ -69,6 +35,7 @@ struct Checked {
   OPMINT_INLINE static Value integer(In a) { return a; }
   OPMINT_INLINE static Value floating(In a) { return a; }
   OPMINT_INLINE static Value scalar(In a) { return a; }
+  OPMINT_INLINE static Value as_complex(In a) { return a; }
   template <int Bit>
   OPMINT_INLINE static Value boolean(In a, Switch<Bit>) { return a; }
   template <int Bit>
@@ -96,7 +63,7 @@ struct Checked {
 
   OPMINT_INLINE static Value floordiv(In a, In b) {
     if (!a.is_integer() || !b.is_integer()) {
-      return of_reals(float_floor_divide(a.real(), b.real()), a, b);
+      return Value(float_floor_divide(a.real(), b.real())).after(a, b);
     }
     if (b.whole == 0 || b.whole == -1) {
       return (-a).unless(b.whole == 0, Fault::DivisionByZero).after(a, b);
@@ -106,7 +73,7 @@ struct Checked {
 
   OPMINT_INLINE static Value mod(In a, In b) {
     if (!a.is_integer() || !b.is_integer()) {
-      return of_reals(float_modulo(a.real(), b.real()), a, b);
+      return Value(float_modulo(a.real(), b.real())).after(a, b);
     }
     if (b.whole == 0 || b.whole == -1) {
       return Value(0).unless(b.whole == 0, Fault::DivisionByZero).after(a, b);
@@ -140,24 +107,25 @@ struct Checked {
   OPMINT_INLINE static Value min(In a, In b) { return select(b < a, b, a); }
   OPMINT_INLINE static Value max(In a, In b) { return select(b > a, b, a); }
 
-  OPMINT_INLINE static Value to_float(In a) { return of_reals(a.real(), a, a); }
+  OPMINT_INLINE static Value to_float(In a) { return Value(a.real()).after(a); }
   OPMINT_INLINE static Value to_int(In a) { return rounded(a, ::trunc(a.parts.real)); }
   OPMINT_INLINE static Value floor(In a) { return rounded(a, ::floor(a.parts.real)); }
   OPMINT_INLINE static Value ceil(In a) { return rounded(a, ::ceil(a.parts.real)); }
   OPMINT_INLINE static Value round(In a) { return rounded(a, ::rint(a.parts.real)); }
+  OPMINT_INLINE static Value as_real(In a) { return a.unless(a.is_complex(), Fault::NotReal).after(a); }
   OPMINT_INLINE static Value as_int(In a) {
     return Value(a.whole).unless(!a.is_integer(), Fault::NotInteger).after(a);
   }
 
-  OPMINT_INLINE static Value isfinite(In a) { return Value(is_finite(a.parts.real)).after(a.as_real()); }
-  OPMINT_INLINE static Value isnan(In a) { return (a != a).after(a.as_real()); }
+  OPMINT_INLINE static Value isfinite(In a) { return Value(is_finite(a.parts.real)).after(a); }
+  OPMINT_INLINE static Value isnan(In a) { return a != a; }
   OPMINT_INLINE static Value is_bool(In a) { return Value(a.kind == Kind::Bool).after(a); }
   OPMINT_INLINE static Value is_int(In a) { return Value(a.kind == Kind::Int).after(a); }
   OPMINT_INLINE static Value is_float(In a) { return Value(a.kind == Kind::Float).after(a); }
   OPMINT_INLINE static Value is_complex(In a) { return Value(a.is_complex()).after(a); }
 
   OPMINT_INLINE static Value complex(In a, In b) {
-    return Value(Complex<double>{a.real(), b.real()}).after(a.as_real(), b.as_real());
+    return Value(Complex<double>{a.real(), b.real()}).after(a, b);
   }
   OPMINT_INLINE static Value real(In a) {
     return (a.is_integer() ? Value(a.whole) : Value(a.parts.real)).after(a);
@@ -182,14 +150,14 @@ struct Checked {
 #define OPMINT_DEFINE(name, trend)                       \
   template <class... Precision>                          \
   OPMINT_INLINE static Value name(In a, Precision...) {  \
-    return of_reals(library::name(a.real()), a, a);      \
+    return Value(library::name(a.real())).after(a);      \
   }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
 #define OPMINT_DEFINE(name)                                    \
   template <class... Precision>                                \
   OPMINT_INLINE static Value name(In a, In b, Precision...) {  \
-    return of_reals(library::name(a.real(), b.real()), a, b);  \
+    return Value(library::name(a.real(), b.real())).after(a, b);  \
   }
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
@@ -197,7 +165,7 @@ struct Checked {
   // `exp` and `**`, of any kind of number.
   template <class... Precision>
   OPMINT_INLINE static Value exponential(In a, Precision...) {
-    return a.is_complex() ? Value(from_polar(::exp(a.parts.real), a.parts.imag)).after(a) : exp(a);
+    return a.is_complex() ? Value(complex_exp(a.parts)).after(a) : exp(a);
   }
   template <class... Precision>
   OPMINT_INLINE static Value power(In a, In b, Precision...) {
@@ -256,10 +224,6 @@ struct Checked {
   OPMINT_INLINE static void carry(Value& variable, In next) { variable = next; }
 
  private:
-  OPMINT_INLINE static Value of_reals(double result, In a, In b) {
-    return Value(result).after(a.as_real(), b.as_real());
-  }
-
   OPMINT_INLINE static int128 quotient(int128 a, int128 b) {
     return fits_64(a) && fits_64(b) ? floor_divide<int64_t>(a, b) : floor_divide(a, b);
   }
@@ -274,7 +238,7 @@ struct Checked {
                                                 : 0;
     return Value::integer(value, !fits)
         .unless(!is_finite(whole), Fault::NotFinite)
-        .after(a.as_real());
+        .after(a);
   }
 
   OPMINT_OUTLINE static Value integer_power(int128 base, int128 exponent) {
@@ -312,7 +276,7 @@ inline Limits limits(Dtype dtype) {
 OPMINT_INLINE void check_store(Dtype dtype, const Number64& value) {
   const DtypeInfo about = info(dtype);
   const bool takes_complex = about.category == Category::Complex || about.category == Category::Bool;
-  Checked<64>::check(takes_complex ? value : value.as_real());
+  Checked<64>::check(takes_complex ? value : Checked<64>::as_real(value));
   if (about.category == Category::Integral) {
     const Number whole = Checked<128>::to_int(value);
     if (whole.failed() || !(whole >= about.low).holds() || !(whole < about.high).holds()) {

@@ -73,8 +73,19 @@ class Sink {
   Dtype lane_;
   int64_t position_, end_;
   Window window_ = {nullptr, 0};
-  alignas(64) char buffer_[kBufferBytes + kLanes * 8];
+  alignas(64) char buffer_[kBufferBytes + kLanes * sizeof(Complex<double>)];
 };
+
+// The types that loops compute.
+#define OPMINT_LANES(X) \
+  X(Int, int32_t) X(Long, int64_t) X(Float, float) X(Double, double) \
+  X(ComplexFloat, Complex<float>) X(ComplexDouble, Complex<double>)
+
+template <class Lane>
+constexpr Dtype kLaneDtype = Dtype::Bool;
+#define OPMINT_DEFINE(enumerator, Lane) template <> inline constexpr Dtype kLaneDtype<Lane> = Dtype::enumerator;
+OPMINT_LANES(OPMINT_DEFINE)
+#undef OPMINT_DEFINE
 
 // A loop that computes values of the type `lane`.
 struct FastLoop {

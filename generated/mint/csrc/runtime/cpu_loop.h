@@ -48,16 +48,17 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
 
   template <class Element>
   static void write(Lane* lanes, Int first, int count, Element& element) {
+    const auto put = [&](int k) { lanes[k] = convert<Lane>(element(static_cast<Int>(first + k))); };
     if constexpr (Body::kHasRanges) {
       // Past the end of a row, a `range` could be any length.
       for (int k = 0; k < count; ++k) {
-        lanes[k] = static_cast<Lane>(element(static_cast<Int>(first + k)));
+        put(k);
       }
     } else {
       const int padded = (count + kLanes - 1) & -kLanes;
 #pragma omp simd safelen(kLanes)
       for (int k = 0; k < padded; ++k) {
-        lanes[k] = static_cast<Lane>(element(static_cast<Int>(first + k)));
+        put(k);
       }
     }
   }
@@ -66,13 +67,13 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
 template <class Body, unsigned Switches, class Int, class Lane>
 struct Rows {
   static void run(const void* body, const Job& job, Sink& sink) {
-    Fast<Int, Switches, std::is_same_v<Lane, float>> py;
+    Fast<Int, Switches, std::is_same_v<Lane, float> || std::is_same_v<Lane, Complex<float>>> py;
     RowGrid<Body, Int, Lane> grid(job, sink);
     static_cast<const Body*>(body)->run(py, grid);
   }
 
-  static FastLoop compiled(Dtype lane) {
-    return {Multiversioned<Rows, const void*, const Job&, Sink&>::best(), lane};
+  static FastLoop compiled() {
+    return {Multiversioned<Rows, const void*, const Job&, Sink&>::best(), kLaneDtype<Lane>};
   }
 };
 
@@ -80,22 +81,22 @@ template <class Body, unsigned Switches>
 FastLoop fast_loop(const Job& job) {
   using Py = Fast<int64_t, Switches, false>;
   using Stored = decltype(std::declval<const Body&>().run(std::declval<Py&>(), std::declval<TypeGrid&>()));
-  constexpr bool floats = std::is_same_v<Stored, double>;
-  using Wide = std::conditional_t<floats, double, int64_t>;
-  constexpr Dtype wide = floats ? Dtype::Double : Dtype::Long;
+  constexpr bool integers = std::is_integral_v<Stored>;
+  using Short = std::conditional_t<kIsComplex<Stored>, Complex<float>, float>;
+  using Long = std::conditional_t<kIsComplex<Stored>, Complex<double>, std::conditional_t<integers, int64_t, double>>;
 
   if (job.mode == Mode::Wide) {
-    return Rows<Body, Switches, int64_t, Wide>::compiled(wide);
+    return Rows<Body, Switches, int64_t, Long>::compiled();
   }
   if (job.mode == Mode::Rough && (!Body::kHasRough || has_fma())) {
-    return Rows<Body, Switches, int32_t, float>::compiled(Dtype::Float);
+    return Rows<Body, Switches, int32_t, Short>::compiled();
   }
-  if constexpr (!floats) {
+  if constexpr (integers) {
     if (job.dtype != Dtype::Long) {
-      return Rows<Body, Switches, int32_t, int32_t>::compiled(Dtype::Int);
+      return Rows<Body, Switches, int32_t, int32_t>::compiled();
     }
   }
-  return Rows<Body, Switches, int32_t, Wide>::compiled(wide);
+  return Rows<Body, Switches, int32_t, Long>::compiled();
 }
 
 template <class Body>

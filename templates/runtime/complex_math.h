@@ -1,0 +1,66 @@
+// Complex arithmetic as Python does it: a real operand takes part with an imaginary part of 0.
+#pragma once
+
+#include <cmath>
+
+#include "base.h"
+
+namespace opmint {
+
+OPMINT_INLINE Complex<double> times(Complex<double> a, Complex<double> b) {
+  return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+}
+
+// Scales by the divisor's larger part, so that nothing overflows on the way.
+OPMINT_OUTLINE Complex<double> divide_complex(Complex<double> a, Complex<double> b) {
+  if (b.real == 0 && b.imag == 0) {
+    return {a.real / b.real, a.imag / b.real};
+  }
+  if (::fabs(b.real) >= ::fabs(b.imag)) {
+    const double ratio = b.imag / b.real, scale = b.real + b.imag * ratio;
+    return {(a.real + a.imag * ratio) / scale, (a.imag - a.real * ratio) / scale};
+  }
+  const double ratio = b.real / b.imag, scale = b.real * ratio + b.imag;
+  return {(a.real * ratio + a.imag) / scale, (a.imag * ratio - a.real) / scale};
+}
+
+OPMINT_OUTLINE Complex<double> from_polar(double length, double angle) {
+  return {length * ::cos(angle), angle == 0 ? angle : length * ::sin(angle)};
+}
+
+OPMINT_OUTLINE Complex<double> complex_power(Complex<double> a, Complex<double> b) {
+  // Small whole powers are products, as in Python, so that 1j ** 2 is exact.
+  if (b.imag == 0 && b.real == ::floor(b.real) && ::fabs(b.real) <= 100) {
+    Complex<double> result{1, 0};
+    for (int bits = static_cast<int>(::fabs(b.real)); bits != 0; bits /= 2, a = times(a, a)) {
+      result = bits % 2 ? times(result, a) : result;
+    }
+    return b.real < 0 ? divide_complex({1, 0}, result) : result;
+  }
+  const double size = ::hypot(a.real, a.imag), turn = ::atan2(a.imag, a.real);
+  if (b.imag == 0) {
+    return from_polar(::pow(size, b.real), turn * b.real);
+  }
+  return from_polar(
+      ::pow(size, b.real) / ::exp(turn * b.imag), turn * b.real + b.imag * ::log(size));
+}
+
+OPMINT_INLINE Complex<double> complex_exp(Complex<double> a) {
+  return from_polar(::exp(a.real), a.imag);
+}
+
+// A complex number in a fast loop.
+struct FastComplex : Complex<double> {
+  OPMINT_INLINE FastComplex(Complex<double> value) : Complex<double>(value) {}
+  template <class Real>
+  OPMINT_INLINE FastComplex(Real real, double imag = 0) : Complex<double>{static_cast<double>(real), imag} {}
+
+  OPMINT_INLINE friend FastComplex operator+(FastComplex a, FastComplex b) { return {a.real + b.real, a.imag + b.imag}; }
+  OPMINT_INLINE friend FastComplex operator-(FastComplex a, FastComplex b) { return {a.real - b.real, a.imag - b.imag}; }
+  OPMINT_INLINE friend FastComplex operator*(FastComplex a, FastComplex b) { return times(a, b); }
+  OPMINT_INLINE friend FastComplex operator-(FastComplex a) { return {-a.real, -a.imag}; }
+  OPMINT_INLINE friend bool operator==(FastComplex a, FastComplex b) { return a.real == b.real && a.imag == b.imag; }
+  OPMINT_INLINE friend bool operator!=(FastComplex a, FastComplex b) { return !(a == b); }
+};
+
+} // namespace opmint

@@ -1,0 +1,46 @@
+"""Compiled kernels against Python's own evaluation. OPMINT_SEEDS=100:400 tries others."""
+
+import os
+import random
+
+import pytest
+import torch
+import yaml
+
+from tests.support import random_kernels, reference
+from tests.support.exact import ALL, Refused, assert_same
+from tests.support.packages import BUILT
+
+SEEDS = range(*map(int, os.environ.get("OPMINT_SEEDS", "0:30").split(":")))
+CALLS = 120
+
+
+@pytest.fixture(scope="module")
+def ops(backend):
+    entries = [
+        {"func": f"k{seed}{random_kernels.SCHEMA}", "kernel": random_kernels.kernel(seed)}
+        for seed in SEEDS
+    ]
+    BUILT.mkdir(parents=True, exist_ok=True)
+    path = BUILT / "random.yaml"
+    path.write_text(yaml.safe_dump(entries))
+    return backend.build(path, "random_ops")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_kernel_computes_what_python_does(ops, device, seed):
+    kernel, op = random_kernels.kernel(seed), getattr(ops, f"k{seed}")
+    print(kernel)
+    for call in range(CALLS):
+        arguments = random_kernels.arguments(call)
+        usual = [torch.float32, torch.float64, torch.int64, torch.complex128]
+        dtype = random.Random(seed * CALLS + call).choice(ALL + usual * 4)
+        print(arguments, dtype)
+        try:
+            expected = reference.evaluate(kernel, dtype, **arguments)
+        except Refused:
+            # On a GPU the error may be a device-side assert, which would end all later tests.
+            with pytest.raises(RuntimeError):
+                op(**arguments, dtype=dtype)
+        else:
+            assert_same(op(**arguments, dtype=dtype, device=device), expected)

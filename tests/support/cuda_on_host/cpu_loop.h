@@ -1,0 +1,17 @@
+// Stands in for the runtime's cpu_loop.h, so that CPU tensors are written by the CUDA code.
+#pragma once
+
+#include "cuda.h"
+
+namespace opmint {
+
+template <class Body>
+void run_on_cpu(Call& call, const Body& body, const AnyBody&, const Job& job) {
+  run_on_cuda(with_lists_on_cuda(call, job.target, body), job);
+}
+
+inline void fill_on_cpu(Call&, const Target& target, int64_t bytes, const Pattern& pattern) {
+  fill_on_cuda(target, bytes, pattern);
+}
+
+} // namespace opmint

@@ -1,0 +1,51 @@
+"""Builds registries for the tests. Builds are kept under build/tests, so a second run is quick."""
+
+import dataclasses
+import functools
+import importlib
+import shutil
+import sys
+from pathlib import Path
+
+from opmint.build.compile import compile_package
+from opmint.build.toolchain import Cuda, find_toolchain
+from opmint.emit.outputs import outputs
+from opmint.emit.package import Package
+from opmint.emit.writer import changes, mark_of
+from opmint.registry.load import load_registry
+
+ROOT = Path(__file__).parents[2]
+BUILT = ROOT / "build" / "tests"
+LIBRARY = ROOT / "native_functions.yaml"
+MOCK = Path(__file__).parent / "cuda_on_host"
+HAS_NVCC = bool(shutil.which("nvcc"))
+
+
+@functools.cache
+def build(registry, namespace, sources=(), on_host=False):
+    """The imported package. With `on_host`, its CPU tensors are written by its CUDA code."""
+    namespace += "_on_host" * on_host
+    files = outputs(Package(load_registry(registry), namespace), registry.name)
+    toolchain = find_toolchain("on" if HAS_NVCC and not on_host else "off")
+    if on_host:
+        path = "csrc/runtime/cpu_loop.h"
+        files[path] = f"// {mark_of(path)}\n" + (MOCK / "cpu_loop.h").read_text()
+        del files["csrc/runtime/cpu.cpp"]
+        BUILT.mkdir(parents=True, exist_ok=True)
+        (BUILT / "libcudart_static.a").write_bytes(b"!<arch>\n")
+        toolchain = dataclasses.replace(toolchain, cuda=Cuda(MOCK / "nvcc", (), BUILT))
+    changes(BUILT / namespace, files).apply()
+    compile_package(BUILT / namespace, files, sources, toolchain)
+    if str(BUILT) not in sys.path:
+        sys.path.insert(0, str(BUILT))
+    importlib.invalidate_caches()
+    return importlib.import_module(namespace)
+
+
+@dataclasses.dataclass(frozen=True)
+class Backend:
+    device: str
+    on_host: bool = False
+
+    def build(self, registry, namespace):
+        return build(registry, namespace, on_host=self.on_host)

@@ -83,20 +83,29 @@
     gaps = max(steps - 1, 1)
     span = (end - start) * 1.0
     step = end / gaps - start / gaps if abs(span) == inf else span / gaps
+    truncated = isinstance(dtype.max, int)
+    # Where float64 has too few bits for integer bounds, the step is a whole part and a remainder.
+    reach = max(abs(start), abs(end))
+    wide = truncated and isinstance(end - start, int) and 2**51 // gaps <= reach <= 2**63
+    first, last = (int(start), int(end)) if wide else (0, 0)
+    stride = abs(last - first) // gaps * (1 if last > first else -1)
+    rest = last - first - stride * gaps
     for i in grid(steps):
-        if isinstance(dtype.max, int):
-            # Dividing last keeps whole values whole, which truncation would otherwise show.
-            inner = start + span * i / gaps
-        elif i < steps // 2:
-            inner = start + step * i
-        else:
-            inner = end - step * (gaps - i)
+        # From the nearer end, which is more accurate and keeps products within 64 bits.
+        early = i < steps // 2
+        k = i if early else i - gaps
         if i == 0:
             out[i] = start
         elif i == gaps:
             out[i] = end
+        elif wide:
+            below = (first if early else last) + stride * k + rest * k // gaps
+            out[i] = below + (below < 0 and rest * k % gaps != 0)
+        elif truncated:
+            # Dividing last keeps whole values whole.
+            out[i] = start + span * i / gaps
         else:
-            out[i] = inner
+            out[i] = (start if early else end) + step * k
 
 - func: eye(SymInt n, *, ...) -> Tensor
   forward: eye.m(n, n)

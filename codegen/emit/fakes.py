@@ -10,7 +10,7 @@ from ..kernel.sizes import size_program
 from ..kernel.syntax import names_in
 from ..registry.model import Definition, Operator, ShapeOf
 from ..schema.model import Argument
-from ..schema.options import inputs
+from ..schema.options import OUT, inputs
 from .package import Package
 from .python_api import python_literal
 from .render import render
@@ -24,6 +24,7 @@ def emit_fakes(package: Package) -> Iterator[tuple[str, str]]:
     used: set[str] = set()
     definitions = [
         {
+            "name": definition.schema.full_name,
             "identifier": package.identifier(definition.schema),
             "dtypes": [f"torch.{dtype.name}" for dtype in definition.dtypes],
             "dtype_from": tuple(
@@ -41,6 +42,8 @@ def emit_fakes(package: Package) -> Iterator[tuple[str, str]]:
             "definition": package.identifier(operator.definition.schema),
             "bindings": list(_bindings(operator)),
             "default_dtype": operator.default_dtype,
+            # Tracing takes `out=` as a call of the factory and a copy.
+            "through_factory": operator.has_out and not operator.definition.schema.argument(OUT.name),
         }
         for operator in package.registry.operators
         if operator.definition.kernel

@@ -12,6 +12,7 @@ _SYMBOLS = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
 
 @dataclasses.dataclass(frozen=True)
 class Definition:
+    name: str
     # From the dtype's limits and the kernel's arguments.
     sizes: Callable
     dtypes: list
@@ -21,24 +22,47 @@ class Definition:
 
 
 class Fakes(torch.library.Library):
-    def impl(self, *args, **kwargs):
-        """Registering a fake would also replace the Meta kernel, which checks more and is faster."""
+    def impl(self, name, kernel, key="", **options):
+        # Registering a fake would also replace the Meta kernel, which checks more and is faster.
+        if key != "Meta":
+            super().impl(name, kernel, key, **options)
 
-    def add(self, name, definition, bind, default_dtype=None):
+    def add(self, name, definition, bind, default_dtype=None, through_factory=False):
         """`bind` maps the operator's arguments to those of its definition."""
 
-        def fake(*args, **kwargs):
-            packet, _, overload = name.partition(".")
-            op = getattr(getattr(getattr(torch.ops, self.ns), packet), overload or "default")
-            given = {each.name: each.default_value for each in op._schema.arguments}
+        def named(args, kwargs):
+            given = {each.name: each.default_value for each in self._find(name)._schema.arguments}
             given.update(zip(list(given), args, strict=False))
-            given.update(kwargs, dtype=kwargs.get("dtype") or default_dtype)
-            return _allocate(f"{self.ns}::{packet}", definition, given, bind(given), op._schema)
+            return given | kwargs | {"dtype": kwargs.get("dtype") or default_dtype}
+
+        def fake(*args, **kwargs):
+            given = named(args, kwargs)
+            return _allocate(self._find(name)._schema, definition, given, bind(given))
+
+        def functionalized(*args, **kwargs):
+            given, out = named(args, kwargs), kwargs["out"]
+            result = self._find(definition.name)(**bind(given), dtype=out.dtype, device=out.device)
+            return _resized(out, result.shape, given).copy_(result)
 
         torch.library.register_fake(f"{self.ns}::{name}", fake, lib=self, allow_override=True)
+        if through_factory:
+            self.impl(name, functionalized, "Functionalize")
+
+    def _find(self, name):
+        packet, _, overload = name.partition(".")
+        return getattr(getattr(getattr(torch.ops, self.ns), packet), overload or "default")
 
 
-def _allocate(name, definition, given, passed, schema):
+def _resized(out, sizes, given):
+    if _is_same_shape(out.shape, sizes):
+        return out
+    memory_format = given.get("memory_format")
+    kept = memory_format == torch.preserve_format
+    return out.resize_(sizes, memory_format=None if kept else memory_format)
+
+
+def _allocate(schema, definition, given, passed):
+    name = schema.name
     tensors = {each.name: given[each.name] for each in schema.arguments if str(each.type) == "Tensor"}
     out, self = tensors.get("out"), tensors.get("self")
     source = self if out is None else out
@@ -50,12 +74,10 @@ def _allocate(name, definition, given, passed, schema):
     if layout != torch.strided:
         raise NotImplementedError(f"{name}: layout {layout} is not supported")
     sizes = _sizes(name, definition, dtype, passed)
+    if out is not None:
+        return _resized(out, sizes, given)
     memory_format = given.get("memory_format")
     preserve = memory_format in (None, torch.preserve_format) and "memory_format" in given
-    if out is not None:
-        if not _is_same_shape(out.shape, sizes):
-            out.resize_(sizes, memory_format=None if preserve else memory_format)
-        return out
     device = given["device"] or next((each.device for each in tensors.values()), "cpu")
     options = {"dtype": dtype, "device": device, "pin_memory": bool(given["pin_memory"])}
     if definition.strides:

@@ -57,8 +57,8 @@ struct Loop {
         py.check(holds_3, r_2);
         const auto c_2 = py.mod(value_5, col);
         py.check(holds_3, c_2);
-        const auto c_3 = py.select(holds_2, c, c_2);
         const auto r_3 = py.select(holds_2, r, r_2);
+        const auto c_3 = py.select(holds_2, c, c_2);
         const auto index = py.select(holds, empty + r_3, c_3);
         py.check(index);
         return py.select(upper, value_4 - index, index);

@@ -10,12 +10,11 @@ namespace mint::kernels::linspace {
 static Loop hoist(
     const opmint::Number64& start, const opmint::Number64& end, const opmint::Number64& steps,
     const opmint::Number64& gaps, const opmint::Number64& span, const opmint::Number64& step,
-    const opmint::Number64& dtype_max) {
+    const opmint::Number64& truncated, const opmint::Number64& wide, const opmint::Number64& first,
+    const opmint::Number64& last, const opmint::Number64& stride, const opmint::Number64& rest) {
   [[maybe_unused]] const opmint::Checked<64> py{};
-  const opmint::Number64 holds = py.is_int(dtype_max);
-  const opmint::Number64 holds_2 = !holds;
-  const opmint::Number64 value = py.shr(steps, 1);
-  return {start, end, gaps, span, step, holds, holds_2, value};
+  const opmint::Number64 value_7 = py.shr(steps, 1);
+  return {start, end, gaps, span, step, truncated, wide, first, last, stride, rest, value_7};
 }
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
@@ -26,17 +25,44 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   py.require(steps >= 0, "number of steps must be non-negative, got ", steps);
   const opmint::Number gaps = py.max(steps - 1, 1);
   py.check(gaps);
-  const opmint::Number span = (end - start) * 1.0;
+  const opmint::Number value = end - start;
+  const opmint::Number span = value * 1.0;
   py.check(span);
   const opmint::Number step = py.select(
       py.abs(span) == HUGE_VAL, py.div(end, gaps) - py.div(start, gaps), py.div(span, gaps));
   py.check(step);
-  const opmint::Shape shape(opmint::Axes{1}, steps);
   const opmint::Number dtype_max = opmint::limits(call.dtype()).max;
+  const opmint::Number truncated = py.is_int(dtype_max);
+  const opmint::Number reach = py.max(py.abs(start), py.abs(end));
+  py.check(reach);
+  py.check(truncated, value);
+  const opmint::Number value_2 = int64_t(2251799813685248);
+  const opmint::Number value_3 = opmint::wide(0, 0x8000000000000000);
+  const opmint::Number holds = py.select(
+      py.floordiv(value_2, gaps) <= reach, reach <= value_3, false);
+  const opmint::Number wide = py.select(
+      py.select(truncated, py.is_int(value), false), holds, false);
+  py.check(wide);
+  const opmint::Number value_4 = py.to_int(py.as_real(start));
+  const opmint::Number value_5 = py.to_int(py.as_real(end));
+  py.check(wide, value_4);
+  py.check(wide, value_5);
+  const opmint::Number first = py.select(wide, value_4, 0);
+  const opmint::Number last = py.select(wide, value_5, 0);
+  py.check(first);
+  py.check(last);
+  const opmint::Number value_6 = last - first;
+  const opmint::Number stride = py.floordiv(py.abs(value_6), gaps) * py.select(last > first, 1, -1);
+  py.check(stride);
+  const opmint::Number rest = value_6 - stride * gaps;
+  py.check(rest);
+  const opmint::Shape shape(opmint::Axes{1}, steps);
   if (shape.count() == 0) {
     return opmint::allocate(call, shape);
   }
-  opmint::loop(call, shape, hoist(start, end, steps, gaps, span, step, dtype_max));
+  opmint::loop(
+      call, shape,
+      hoist(start, end, steps, gaps, span, step, truncated, wide, first, last, stride, rest));
 }
 
 } // namespace mint::kernels::linspace

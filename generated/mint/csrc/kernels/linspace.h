@@ -7,7 +7,7 @@ namespace mint::kernels::linspace {
 
 struct Loop {
   static constexpr int kAxes = 1;
-  static constexpr int kSwitches = 2;
+  static constexpr int kSwitches = 3;
   static constexpr bool kHasRanges = false;
   static constexpr bool kHasRough = false;
 
@@ -16,16 +16,20 @@ struct Loop {
   opmint::Number64 gaps;
   opmint::Number64 span;
   opmint::Number64 step;
-  opmint::Number64 holds;
-  opmint::Number64 holds_2;
-  opmint::Number64 value;
+  opmint::Number64 truncated;
+  opmint::Number64 wide;
+  opmint::Number64 first;
+  opmint::Number64 last;
+  opmint::Number64 stride;
+  opmint::Number64 rest;
+  opmint::Number64 value_7;
 
   OPMINT_INLINE bool has_complex() const {
     return start.is_complex() || end.is_complex() || span.is_complex() || step.is_complex();
   }
 
   unsigned switches() const {
-    return holds.holds() | has_complex() << 1;
+    return truncated.holds() | wide.holds() << 1 | has_complex() << 2;
   }
 
   template <class Visit>
@@ -33,25 +37,34 @@ struct Loop {
 
   template <class Py, class Grid>
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
-    const auto is_complex = py.boolean(has_complex(), opmint::Switch<1>());
+    const auto is_complex = py.boolean(has_complex(), opmint::Switch<2>());
     const auto start = py.select(is_complex, py.as_complex(this->start), py.scalar(this->start));
     const auto end = py.select(is_complex, py.as_complex(this->end), py.scalar(this->end));
     const auto gaps = py.integer(this->gaps);
     const auto span = py.select(is_complex, py.as_complex(this->span), py.floating(this->span));
     const auto step = py.select(is_complex, py.as_complex(this->step), py.floating(this->step));
-    const auto holds = py.boolean(this->holds, opmint::Switch<0>());
-    const auto holds_2 = py.boolean(this->holds_2);
-    const auto value = py.integer(this->value);
+    const auto truncated = py.boolean(this->truncated, opmint::Switch<0>());
+    const auto wide = py.boolean(this->wide, opmint::Switch<1>());
+    const auto first = py.integer(this->first);
+    const auto last = py.integer(this->last);
+    const auto stride = py.integer(this->stride);
+    const auto rest = py.integer(this->rest);
+    const auto value_7 = py.integer(this->value_7);
     return grid.inner([&](auto i) {
-      const auto inner = start + py.div(span * i, gaps);
-      const auto holds_3 = i < value;
-      py.check(holds_2, holds_3);
-      const auto inner_2 = start + step * i;
-      const auto inner_3 = end - step * (gaps - i);
-      py.check(py.select(holds_2, !holds_3, false), inner_3);
-      const auto inner_4 = py.select(holds_3, inner_2, inner_3);
-      const auto inner_5 = py.select(holds, inner, inner_4);
-      return py.select(i == 0, start, py.select(i == gaps, end, inner_5));
+      const auto early = i < value_7;
+      py.check(early);
+      const auto k = py.select(early, i, i - gaps);
+      py.check(k);
+      const auto holds_2 = i == 0;
+      const auto holds_3 = i == gaps;
+      const auto value_8 = rest * k;
+      const auto below = py.select(early, first, last) + stride * k + py.floordiv(value_8, gaps);
+      py.check(py.select(py.select(!holds_2, !holds_3, false), wide, false), below);
+      const auto value_9 = py.to_int(py.select(below < 0, py.mod(value_8, gaps) != 0, false));
+      const auto value_10 = py.select(
+          truncated, start + py.div(span * i, gaps), py.select(early, start, end) + step * k);
+      const auto value_11 = py.select(holds_3, end, py.select(wide, below + value_9, value_10));
+      return py.select(holds_2, start, value_11);
     });
   }
 };

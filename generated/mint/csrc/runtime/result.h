@@ -166,6 +166,8 @@ class Result final : public Call {
       for (const int64_t stride : *strides_) {
         TORCH_CHECK(stride >= 0, name_, ": strides must not be negative, got ", *strides_);
       }
+      // Raises on overflow, which the meta device would let pass.
+      at::detail::computeStorageNbytes(sizes, *strides_, info(dtype()).size);
     }
     if (out_) {
       prepare_out(name_, *out_, sizes, format_);

@@ -1,0 +1,69 @@
+"""What only a real device can show."""
+
+import pytest
+import torch
+
+from tests.conftest import skip_without_gpu
+from tests.support.exact import assert_same
+from tests.support.packages import BUILT, HAS_NVCC
+
+
+@pytest.fixture
+def gpu():
+    skip_without_gpu()
+
+
+@pytest.mark.skipif(not HAS_NVCC, reason="needs nvcc")
+def test_nvcc_compiles_every_cuda_file(mint):
+    sources = list((BUILT / "mint").rglob("*.cu"))
+    assert sources
+    for source in sources:
+        [compiled] = (BUILT / "mint" / ".build").glob(source.name.replace(".", "_") + "_*.o")
+        assert b".nv_fatbin" in compiled.read_bytes()
+
+
+@pytest.mark.usefixtures("gpu")
+def test_more_than_2_to_the_32_elements(mint):
+    n = 2**32 + 5
+    if torch.cuda.mem_get_info()[0] < 9 * n:
+        pytest.skip("needs 36 GiB on the device")
+    assert mint.arange(n, device="cuda")[-3:].tolist() == [n - 3, n - 2, n - 1]
+    assert mint.ones(n, dtype=torch.int8, device="cuda")[-3:].tolist() == [1, 1, 1]
+    torch.cuda.empty_cache()
+
+
+@pytest.mark.usefixtures("gpu")
+def test_a_call_runs_on_the_current_stream_and_does_not_wait(mint):
+    out, side = torch.zeros(1000, device="cuda"), torch.cuda.Stream()
+    mint.arange(1000, out=out)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(10**9)
+        out.zero_()
+        mint.arange(1000, out=out)
+        assert not side.query()
+    side.synchronize()
+    assert_same(out, torch.arange(1000.0))
+
+
+@pytest.mark.usefixtures("gpu")
+def test_a_captured_graph_replays(mint):
+    def make():
+        return mint.linspace(0, 1, 65, device="cuda"), mint.full((7,), 3, device="cuda")
+
+    expected, graph = make(), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = make()
+    for result, wanted in zip(results, expected, strict=True):
+        result.zero_()
+        graph.replay()
+        assert_same(result, wanted)
+
+
+def test_another_device_is_used_and_the_current_one_kept(mint):
+    skip_without_gpu(2)
+    torch.cuda.set_device(0)
+    for device in ("cuda:1", 1):
+        result = mint.arange(5, device=device)
+        assert (result.device.index, torch.cuda.current_device()) == (1, 0)
+        assert result.tolist() == [0, 1, 2, 3, 4]

@@ -1,6 +1,6 @@
 """Times the generated operators from Python, beside eager torch in the same process.
 
-    opmint build && PYTHONPATH=generated python benchmarks/operators.py
+opmint build && PYTHONPATH=generated python benchmarks/operators.py
 """
 
 import argparse
@@ -95,7 +95,8 @@ def against_eager(cases: list[str], device: str, with_times: bool) -> None:
         times = [compare(*(timer(name, lib, n, device) for lib in (mint, torch))) for n in SIZES]
         ratios[name] = [theirs / ours for ours, theirs in times]
         cells = [
-            f"{theirs / ours:.1f}" + f" ({ours * 1e6:.2f} µs)" * with_times for ours, theirs in times
+            f"{theirs / ours:.1f}" + f" ({ours * 1e6:.2f} µs)" * with_times
+            for ours, theirs in times
         ]
         row(name, *cells, f"{statistics.geometric_mean(ratios[name]):.1f}")
     if ratios.keys() >= set(HEADLINE):
@@ -123,7 +124,7 @@ def main() -> None:
     torch.set_num_threads(arguments.threads)
     cases = arguments.cases or list(CASES)
     capability = torch.backends.cpu.get_cpu_capability()
-    print(f"torch {torch.__version__}, {arguments.device}, {capability}, {arguments.threads} threads\n")
+    print(f"torch {torch.__version__}, {capability}, {arguments.threads} threads\n")
     against_eager(cases, arguments.device, arguments.times)
     if arguments.device != "cpu":
         against_fill([name for name in cases if name != "empty"], arguments.device)

@@ -45,7 +45,7 @@ def mint():
 
 @pytest.fixture(scope="session")
 def python():
-    """Runs a program in a fresh process that can import the built packages, and gives its output."""
+    """Gives the output of a program, run in a fresh process that can import the packages."""
 
     def run(program, path=BUILT, **variables):
         environment = {**os.environ, "PYTHONPATH": str(path), **variables}

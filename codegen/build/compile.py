@@ -29,7 +29,9 @@ class _Unit:
     @property
     def variable(self) -> str:
         """Holds the path, since ninja cannot escape every character of one in a `build` line."""
-        stem = "".join(char if char.isascii() and char.isalnum() else "_" for char in Path(self.source).name)
+        stem = "".join(
+            char if char.isascii() and char.isalnum() else "_" for char in Path(self.source).name
+        )
         return f"{stem}_{crc32(os.fsencode(self.source)):08x}"
 
     @property
@@ -57,9 +59,17 @@ def compile_package(
         (build / "build.ninja").write_bytes(os.fsencode(text))
         jobs = os.environ.get("MAX_JOBS", "")
         jobs = jobs if jobs.isdecimal() else str(len(os.sched_getaffinity(0)))
-        command = [str(Path(ninja.BIN_DIR, "ninja")), "-f", f"{BUILD_FOLDER}/build.ninja", "-j", jobs]
+        command = [
+            str(Path(ninja.BIN_DIR, "ninja")),
+            "-f",
+            f"{BUILD_FOLDER}/build.ninja",
+            "-j",
+            jobs,
+        ]
         if subprocess.run(command, cwd=folder, check=False).returncode != 0:
-            raise OpmintError(f"error: building {folder} failed. The compiler's messages are above.")
+            raise OpmintError(
+                f"error: building {folder} failed. The compiler's messages are above."
+            )
 
 
 def _ninja_file(

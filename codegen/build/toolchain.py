@@ -49,7 +49,9 @@ def find_toolchain(cuda: str) -> Toolchain:
 
 
 def _output_of(*command: str) -> str:
-    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False).stdout
+    return subprocess.run(
+        command, capture_output=True, text=True, errors="replace", check=False
+    ).stdout
 
 
 def _find_torch() -> Torch:
@@ -70,10 +72,16 @@ def _find_cuda() -> Cuda:
         raise OpmintError("error: CUDA kernels need nvcc. Set CUDA_HOME, or pass --cuda off.")
     # nvcc may be a wrapper, so it is asked where its toolkit lies.
     plan = subprocess.run(
-        [found, "--dryrun", "empty.cu"], capture_output=True, text=True, errors="replace", check=False
+        [found, "--dryrun", "empty.cu"],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
     ).stderr
     places = [Path(each) for each in re.findall(r'"-L([^"]+)"', plan)]
-    places += [Path(top, name) for top in re.findall(r"\$ TOP=(.+)", plan) for name in ("lib64", "lib")]
+    places += [
+        Path(top, name) for top in re.findall(r"\$ TOP=(.+)", plan) for name in ("lib64", "lib")
+    ]
     libraries = next((each for each in places if (each / "libcudart_static.a").exists()), None)
     return Cuda(Path(found), tuple(architecture_flags(_architectures())), libraries)
 

@@ -30,7 +30,9 @@ class OverloadBinding:
         self.reads = [_read(each, names[each.name], places[each.name]) for each in schema.arguments]
         self.function = api_name(operator)
         self.passes = [
-            f"view({names[each.name]})" if each.type.is_list and each.type.optional else names[each.name]
+            f"view({names[each.name]})"
+            if each.type.is_list and each.type.optional
+            else names[each.name]
             for each in api_order(schema)
         ]
 
@@ -46,7 +48,10 @@ def emit_binding(package: Package) -> Iterator[tuple[str, str]]:
         }
         for name, overloads in package.functions.items()
     ]
-    yield "csrc/binding.cpp", render("binding.cpp", namespace=package.namespace, functions=functions)
+    yield (
+        "csrc/binding.cpp",
+        render("binding.cpp", namespace=package.namespace, functions=functions),
+    )
 
 
 def _describe(operator: Operator, parameter: Argument) -> str:

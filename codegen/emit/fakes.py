@@ -43,7 +43,8 @@ def emit_fakes(package: Package) -> Iterator[tuple[str, str]]:
             "bindings": list(_bindings(operator)),
             "default_dtype": operator.default_dtype,
             # Tracing takes `out=` as a call of the factory and a copy.
-            "through_factory": operator.has_out and not operator.definition.schema.argument(OUT.name),
+            "through_factory": operator.has_out
+            and not operator.definition.schema.argument(OUT.name),
         }
         for operator in package.registry.operators
         if operator.definition.kernel

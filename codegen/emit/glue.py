@@ -9,7 +9,17 @@ from ..registry.model import Operator, ShapeOf
 from ..registry.signature import has_self
 from ..schema.enums import DEVICES, MEMBERS
 from ..schema.model import Argument, Default, Return, Schema, Symbol, Type
-from ..schema.options import DEVICE, DTYPE, LAYOUT, MEMORY_FORMAT, OPTIONS, OUT, SELF, Option, inputs
+from ..schema.options import (
+    DEVICE,
+    DTYPE,
+    LAYOUT,
+    MEMORY_FORMAT,
+    OPTIONS,
+    OUT,
+    SELF,
+    Option,
+    inputs,
+)
 from ..schema.types import coerce, concrete
 from . import cpp
 from .kernels import kernel_arguments
@@ -119,12 +129,13 @@ class OperatorGlue:
     def _opening(self, with_memory_format: bool) -> Iterator[str]:
         mask = sum(1 << dtype.code for dtype in self._definition.dtypes)
         where = [OUT.name] if self._operator.has_out else map(self._resolved, OPTIONS)
-        yield f'opmint::Result result("{self.qualified}", /*dtypes=*/{mask:#x}, {", ".join(where)});'
+        given = [cpp.string(self.qualified), f"/*dtypes=*/{mask:#x}", *where]
+        yield f"opmint::Result result({', '.join(given)});"
         for argument in inputs(self._schema):
             if argument.type.plain == "Tensor":
                 yield f"result.add_input({self._names[argument.name]});"
-        if with_memory_format and (argument_ := self._schema.argument(MEMORY_FORMAT.name)):
-            given = [self._memory_format(argument_), *[SELF.name] * has_self(self._schema)]
+        if with_memory_format and (format_ := self._schema.argument(MEMORY_FORMAT.name)):
+            given = [self._memory_format(format_), *[SELF.name] * has_self(self._schema)]
             yield f"result.set_memory_format({', '.join(given)});"
 
     def _memory_format(self, argument: Argument) -> str:
@@ -142,7 +153,9 @@ class OperatorGlue:
         lines = list(self._opening(with_memory_format=True))
         if strides := definition.strides:
             lines.append(f"result.set_strides({self._bound(strides, concrete(strides.type))});")
-        kernel = f"::{self._package.namespace}::kernels::{self._package.identifier(definition.schema)}"
+        kernel = (
+            f"::{self._package.namespace}::kernels::{self._package.identifier(definition.schema)}"
+        )
         passed = ", ".join(map(self._plain, kernel_arguments(definition)))
         return (*lines, f"result.generate({kernel}::run, {{{passed}}});", *self._closing())
 
@@ -162,11 +175,12 @@ class OperatorGlue:
                 passed.append(self._memory_format(given) if given else "std::nullopt")
             elif argument.name in self._operator.bindings:
                 symbolic = name.endswith("_symint")
-                passed.append(self._bound(argument, argument.type if symbolic else concrete(argument.type)))
+                passed.append(
+                    self._bound(argument, argument.type if symbolic else concrete(argument.type))
+                )
                 if argument.type.plain == "Tensor" and argument.name != SELF.name:
-                    lines.append(
-                        f'opmint::refuse_gradient("{self.qualified}", "{argument.name}", {passed[-1]});'
-                    )
+                    given_for = f'"{self.qualified}", "{argument.name}"'
+                    lines.append(f"opmint::refuse_gradient({given_for}, {passed[-1]});")
             else:
                 passed.append(options.get(argument.name, OUT.name))
         function = f"::{self._package.namespace}::native::{native_signature(target, name).name}"
@@ -203,7 +217,9 @@ def _for_torch(schema: Schema) -> Schema:
             return argument
         match value := coerce(argument.type, argument.default.value):
             case Symbol(name):
-                text = name if name in _SCHEMA_WORDS else str(MEMBERS[argument.type.plain][name].code)
+                text = (
+                    name if name in _SCHEMA_WORDS else str(MEMBERS[argument.type.plain][name].code)
+                )
             case str():
                 text = cpp.string(value)
             case tuple():
@@ -213,4 +229,6 @@ def _for_torch(schema: Schema) -> Schema:
         return replace(argument, default=Default(text, value))
 
     returns = tuple(Return(each.type) for each in schema.returns)
-    return replace(schema, namespace="", arguments=tuple(map(respelled, schema.arguments)), returns=returns)
+    return replace(
+        schema, namespace="", arguments=tuple(map(respelled, schema.arguments)), returns=returns
+    )

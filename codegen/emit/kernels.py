@@ -20,7 +20,12 @@ _TYPES = {
     Kind.INTS: "opmint::List<int64_t>",
     Kind.FLOATS: "opmint::List<double>",
 }
-_READERS = {Kind.BOOL: "boolean", Kind.INT: "integer", INTEGER: "integer", Kind.COMPLEX: "as_complex"}
+_READERS = {
+    Kind.BOOL: "boolean",
+    Kind.INT: "integer",
+    INTEGER: "integer",
+    Kind.COMPLEX: "as_complex",
+}
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,12 @@ def emit_kernels(package: Package) -> Iterator[tuple[str, str]]:
             fields = {each: Variable(_field_type(each), namer(each.name)) for each in arguments}
             declared[package.identifier(definition.schema)] = list(fields.values())
             paths = {
-                each.name: field.name + ".value" * each.type.optional for each, field in fields.items()
+                each.name: field.name + ".value" * each.type.optional
+                for each, field in fields.items()
             }
-            yield from _files(package, definition, definition.kernel, Printer(definition.kernel, paths))
+            yield from _files(
+                package, definition, definition.kernel, Printer(definition.kernel, paths)
+            )
     yield "csrc/kernels.h", render("kernels.h", namespace=package.namespace, kernels=declared)
 
 
@@ -56,7 +64,10 @@ def _files(
     package: Package, definition: Definition, schedule: Schedule, printer: Printer
 ) -> Iterator[tuple[str, str]]:
     def variables(nodes: tuple[Node, ...]) -> list[Variable]:
-        return [Variable(_TYPES.get(node.kind, "opmint::Number64"), printer.name(node)) for node in nodes]
+        return [
+            Variable(_TYPES.get(node.kind, "opmint::Number64"), printer.name(node))
+            for node in nodes
+        ]
 
     stem, stored = definition.schema.full_name, schedule.kernel.stored
     common = {

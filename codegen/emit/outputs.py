@@ -17,9 +17,13 @@ EMITTERS = (emit_headers, emit_kernels, emit_glue, emit_binding, emit_stubs, emi
 
 def outputs(package: Package, registry_name: str) -> dict[str, str]:
     """The text of each file, by its path in the package's folder."""
-    made = ((f" from {printable(registry_name)}", emit(package)) for emit in EMITTERS)
+    source = f" from {printable(registry_name)}"
+    groups = [("", emit_runtime()), *((source, emit(package)) for emit in EMITTERS)]
     return {
-        path: f"{'//' if path.endswith(CPP_SUFFIXES) else '#'} {mark_of(path)}{origin}. Do not edit.\n{text}"
-        for origin, files in (("", emit_runtime()), *made)
-        for path, text in files
+        path: _first_line(path, origin) + text for origin, files in groups for path, text in files
     }
+
+
+def _first_line(path: str, origin: str) -> str:
+    comment = "//" if path.endswith(CPP_SUFFIXES) else "#"
+    return f"{comment} {mark_of(path)}{origin}. Do not edit.\n"

@@ -6,7 +6,9 @@ from ..schema.model import Argument, Default, Literal, Symbol, Type
 from ..schema.options import OPTIONS, SELF
 from ..schema.types import coerce, concrete
 
-REQUIRES_GRAD = Argument("requires_grad", Type("bool", optional=True), Default("False", False), True)
+REQUIRES_GRAD = Argument(
+    "requires_grad", Type("bool", optional=True), Default("False", False), True
+)
 
 
 def python_parameters(operator: Operator) -> list[Argument]:
@@ -50,7 +52,9 @@ def python_forms(overloads: list[Operator]) -> dict[Operator, list[Argument]]:
         rest = {each.name: each.type for each in parameters if not each.type.alias}
         for twin, known in forms.items():
             if not twin.has_out and {each.name: each.type for each in known} == rest:
-                known.insert(-1, Argument("out", Type("Tensor", optional=True), Default("", None), True))
+                known.insert(
+                    -1, Argument("out", Type("Tensor", optional=True), Default("", None), True)
+                )
                 break
         else:
             forms[operator] = parameters

@@ -1,14 +1,14 @@
 """Fills templates."""
 
 from functools import cache
+from importlib.resources import files
 from pathlib import Path
 
 import jinja2
 
-from .. import templates
 from . import cpp
 
-TEMPLATES = Path(templates.__file__).parent
+TEMPLATES = Path(str(files("opmint.templates")))
 CPP_SUFFIXES = (".h", ".cpp", ".cuh", ".cu")
 
 

@@ -103,11 +103,15 @@ def _ambiguous_defaults(operator: Operator, overloads: list[Operator]) -> set[st
 
     own = types(operator)
     shorter = (types(other) for other in overloads if other.has_out == operator.has_out)
-    places = (len(other) for other in shorter if len(other) < len(own) and own[: len(other)] == other)
+    places = (
+        len(other) for other in shorter if len(other) < len(own) and own[: len(other)] == other
+    )
     return {inputs(operator.schema)[place].name for place in places}
 
 
-def _api_function(operator: Operator, symbolic: bool, packed: bool, required: set[str]) -> ApiFunction:
+def _api_function(
+    operator: Operator, symbolic: bool, packed: bool, required: set[str]
+) -> ApiFunction:
     schema = operator.schema
     names = parameter_names(schema)
     parameters, passes = [], {}

@@ -31,7 +31,20 @@ _UNARY, _ATOM = 5, 6
 _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
 _OWN_NAMES = (
-    *("args", "call", "each_list", "grid", "has_complex", "is_complex", "hoist", "py", "run", "shape", "switches", "visit"),
+    *(
+        "args",
+        "call",
+        "each_list",
+        "grid",
+        "has_complex",
+        "is_complex",
+        "hoist",
+        "py",
+        "run",
+        "shape",
+        "switches",
+        "visit",
+    ),
     *("kAxes", "kHasRanges", "kHasRough", "kSwitches"),
 )
 _LONGEST_INLINED = 60
@@ -150,7 +163,10 @@ class Printer:
         if node.op in _INFIX:
             symbol, binding = _INFIX[node.op]
             least = {1: _UNARY, 2: 3}.get(binding, binding)
-            left, right = self.text(node.args[0], least), self.text(node.args[1], max(least, binding + 1))
+            left, right = (
+                self.text(node.args[0], least),
+                self.text(node.args[1], max(least, binding + 1)),
+            )
             return f"{left} {symbol} {right}", binding
         arguments = [self.text(arg) for arg in node.args]
         if node.op == "provided":

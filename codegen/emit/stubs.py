@@ -54,7 +54,9 @@ def _stubs(operator: Operator, parameters: list[Argument], hidden: set[str]) -> 
         default = f" = {python_literal(each.type, each.default.value)}" if each.default else ""
         return f"{each.name}: {annotation(each.type)}{default}"
 
-    doc = [re.sub(r'[\\"]', r"\\\g<0>", printable(line)).rstrip() for line in operator.doc.splitlines()]
+    doc = [
+        re.sub(r'[\\"]', r"\\\g<0>", printable(line)).rstrip() for line in operator.doc.splitlines()
+    ]
     positional = [declared(each) for each in parameters if not each.keyword_only]
     keywords = [declared(each) for each in parameters if each.keyword_only]
     yield Stub([*positional, "*", *keywords], doc)

@@ -25,7 +25,9 @@ class Changes:
 
     def apply(self) -> None:
         """All is written aside first, so a full disk leaves the earlier output whole."""
-        foreign = [path for path in self.writes if path.exists() and not _is_ours(self.folder, path)]
+        foreign = [
+            path for path in self.writes if path.exists() and not _is_ours(self.folder, path)
+        ]
         if foreign:
             raise OpmintError(
                 "\n".join(f"{path}: error: opmint did not write this file" for path in foreign)

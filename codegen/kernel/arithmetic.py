@@ -152,17 +152,17 @@ class Arithmetic:
         if op in BITWISE or op == "gcd":
             return self._apply(op, Kind.INT, self.integer(a), self.integer(b), fails=True)
         a, b = self._operand(a), self._operand(b)
-        if b.is_constant and type(b.detail) is int:
-            if op == "pow" and b.detail == 2:
+        if isinstance(literal := b.detail, int) and b.is_constant:
+            if op == "pow" and literal == 2:
                 op, b = "mul", a
-            elif op == "pow" and b.detail < 0:
+            elif op == "pow" and literal < 0:
                 b = self.to_float(b)
-            elif a.kind is Kind.INT and b.detail > 1 and b.detail.bit_count() == 1:
+            elif a.kind is Kind.INT and literal > 1 and literal.bit_count() == 1:
                 # Division that floors is a shift, and far cheaper as one.
                 if op == "floordiv":
-                    op, b = "shr", self.graph.constant(b.detail.bit_length() - 1)
+                    op, b = "shr", self.graph.constant(literal.bit_length() - 1)
                 elif op == "mod":
-                    op, b = "and", self.graph.constant(b.detail - 1)
+                    op, b = "and", self.graph.constant(literal - 1)
         if op in ("floordiv", "mod"):
             a, b = self.real(a), self.real(b)
         kind = _promoted(a.kind, b.kind)

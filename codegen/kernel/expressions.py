@@ -216,9 +216,7 @@ class Expressions:
                 return self.condition(operand)
             case ast.Call(ast.Name("isinstance"), [operand, types]):
                 kind = self._kind_named(types)
-                return self.do.each(
-                    self.value(operand), lambda one: self._is_instance(one, kind)
-                )
+                return self.do.each(self.value(operand), lambda one: self._is_instance(one, kind))
             case ast.Call(ast.Name(name), args) if name in BUILTINS:
                 builtin = BUILTINS[name]
                 if builtin.fewest <= len(args) <= (builtin.most or len(args)):
@@ -251,7 +249,7 @@ class Expressions:
             if isinstance(part, ast.FormattedValue):
                 if part.format_spec:
                     raise Misuse("a message takes no format after `:`", "Write `{x}` alone.")
-                part, quoted = part.value, part.conversion in (ord("r"), ord("a"))
+                quoted, part = part.conversion in (ord("r"), ord("a")), part.value
             for when, one in self.do.alternatives(self.value(part), self.graph.true):
                 yield from ((when, shown) for shown in self._shown(one, quoted))
 

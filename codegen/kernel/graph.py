@@ -88,13 +88,14 @@ class Graph:
     def _may_fail(self, node: Node) -> bool:
         return node.may_fail and node not in self._sound
 
-    def check(self, value: Node) -> None:
+    def check(self, value: Node, guard: Node | None = None) -> None:
         """Raise here if `value` has failed, as Python would, whether or not it is ever used."""
-        if not self._may_fail(value) or self.guard is self.false:
+        guard = guard or self.guard
+        if not self._may_fail(value) or guard is self.false:
             return
-        stage = self.stage_of([self.guard, value])
-        self.effects.append(Check(self.next_id(), stage, self.scope, self.guard, value))
-        if self.guard is self.true and self.scope is None:
+        stage = self.stage_of([guard, value])
+        self.effects.append(Check(self.next_id(), stage, self.scope, guard, value))
+        if guard is self.true and self.scope is None:
             self._sound.add(value)
 
     def require(self, condition: Node, message: tuple[tuple[Node, Node], ...]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from ..diagnostics import Mistake
 from ..schema.model import Argument
 from .expressions import Reported, Unusable
+from .functions import CONSTANTS
 from .graph import MAX_STEPS, Graph, Misuse, TooLarge
 from .ir import NUMBER, Grid, Kernel, Kind, Node
 from .statements import Statements
@@ -49,7 +50,8 @@ class _Lowering(Statements):
         loop = self._grid_loop(tree)
         self.block(tree.body[: tree.body.index(loop)])
         self.raised = False
-        grid, indices = None, ()
+        grid = None
+        indices: tuple[Node, ...] = ()
         try:
             with self.at(loop.iter):
                 grid, indices = self._enter_grid(loop)
@@ -57,7 +59,8 @@ class _Lowering(Statements):
             self.give_up(error, loop.target)
         self.graph.enter_body()
         self.subscript = loop.target
-        for name in set(names_in(loop.body, ast.Store)) - set(names_in([loop.target], ast.Store)):
+        assigned = set(names_in(loop.body, ast.Store)) - set(names_in([loop.target], ast.Store))
+        for name in assigned & {*self.names, *CONSTANTS}:
             self.names[name] = Unusable(
                 f"`{name}` is read before this element has assigned it",
                 "Nothing carries over between elements. Use a new name in the loop.",
@@ -82,7 +85,8 @@ class _Lowering(Statements):
             self.graph.names[value] = name
         else:
             self.names[name] = Unusable(
-                f"a kernel cannot use a {type_.plain}", "Write this kernel by hand, with `dispatch`."
+                f"a kernel cannot use a {type_.plain}",
+                "Write this kernel by hand, with `dispatch`.",
             )
             return
         if type_.optional:

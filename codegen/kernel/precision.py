@@ -8,7 +8,10 @@ from .schedule import Schedule
 
 # A rough factor is off by at most 2^-27 of itself, so this many stay within 1 ulp of float32.
 MAX_ROUGH_FACTORS = 8
-_SMOOTH = {"add", "sub", "div", "abs", "min", "max", "to_float", "complex", *FUNCTIONS} - {"fmod", "copysign"}
+_SMOOTH = {"add", "sub", "div", "abs", "min", "max", "to_float", "complex", *FUNCTIONS} - {
+    "fmod",
+    "copysign",
+}
 
 
 class Precision(IntEnum):

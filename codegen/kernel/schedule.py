@@ -59,7 +59,9 @@ def schedule(kernel: Kernel) -> Schedule:
         for operand in step.operands:
             in_loop = isinstance(step, Loop) and nexts[operand] > 0
             nexts[operand] -= 1
-            uses[operand][step.inside if isinstance(step, Loop) and in_loop else place_of(step)] += 1
+            uses[operand][
+                step.inside if isinstance(step, Loop) and in_loop else place_of(step)
+            ] += 1
     for node in stored:
         uses[node][kernel.grid.axes - 1 if has_loop else INVARIANT] += 1
 
@@ -69,7 +71,9 @@ def schedule(kernel: Kernel) -> Schedule:
             for node in live
             if isinstance(node, Node)
             and not is_inline(node)
-            and stage_of(place_of(node)) <= boundary < max(map(stage_of, uses[node]), default=BEFORE)
+            and stage_of(place_of(node))
+            <= boundary
+            < max(map(stage_of, uses[node]), default=BEFORE)
         )
 
     captures = crossing(INVARIANT)

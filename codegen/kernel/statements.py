@@ -117,7 +117,9 @@ class Statements(Expressions):
             wanted = ", ".join(_spelling(self.subscript)) or "()"
             raise Misuse("a kernel stores only its own element", f"Write `out[{wanted}]`.")
         if self.stored:
-            raise Misuse("`out` is stored twice on this path", "Use `if` and `else`, with one each.")
+            raise Misuse(
+                "`out` is stored twice on this path", "Use `if` and `else`, with one each."
+            )
         self.stored = self.do.to_int(value) if value.kind is Kind.BOOL else value
 
     def _assert(self, node: ast.Assert) -> None:
@@ -148,7 +150,9 @@ class Statements(Expressions):
             self._merge_name(name, condition, then, otherwise)
         if then.stored and otherwise.stored:
             same = then.stored is otherwise.stored
-            self.stored = then.stored if same else self.do.pick(condition, then.stored, otherwise.stored)
+            self.stored = (
+                then.stored if same else self.do.pick(condition, then.stored, otherwise.stored)
+            )
         elif then.stored or otherwise.stored:
             raise Misuse(
                 "one side of this branch stores `out` and the other does not",
@@ -176,7 +180,9 @@ class Statements(Expressions):
 
     def _limits(self, call: ast.expr) -> tuple[Node, Node, Node]:
         if not isinstance(call, ast.Call) or call.keywords or not 1 <= len(call.args) <= 3:
-            raise Misuse("`range` takes one to three arguments", "Write `range(start, stop, step)`.")
+            raise Misuse(
+                "`range` takes one to three arguments", "Write `range(start, stop, step)`."
+            )
         zero, one = self.graph.constant(0), self.graph.constant(1)
         given = [self.integer(argument) for argument in call.args]
         start, stop, step = [zero, *given, one] if len(given) == 1 else [*given, one][:3]
@@ -242,7 +248,9 @@ class Statements(Expressions):
             return value
         if isinstance(value, Unusable):
             raise Misuse(value.message, value.remedy) if value.message else Reported
-        raise Misuse(f"`{name}` changes in a `range` loop, so it must be a number", "Use a new name.")
+        raise Misuse(
+            f"`{name}` changes in a `range` loop, so it must be a number", "Use a new name."
+        )
 
 
 def _partly_assigned(name: str) -> Unusable:

@@ -49,7 +49,9 @@ def is_a(value: Value, kind: Kind) -> bool:
 def describe(value: Value) -> str:
     if isinstance(value, Node):
         return "a number" if is_a(value, NUMBER) else "a list" if is_a(value, LIST) else "a string"
-    return "None" if value is None else "a tensor" if isinstance(value, TensorArgument) else "a tuple"
+    return (
+        "None" if value is None else "a tensor" if isinstance(value, TensorArgument) else "a tuple"
+    )
 
 
 class Values(Arithmetic):
@@ -170,11 +172,9 @@ class Values(Arithmetic):
 
     def check(self, value: Value) -> None:
         """Raise any fault in `value` here."""
-        outer = self.graph.guard
-        for self.graph.guard, one in list(self.alternatives(value, outer)):
+        for when, one in self.alternatives(value, self.graph.guard):
             if isinstance(one, Node):
-                self.graph.check(one)
-        self.graph.guard = outer
+                self.graph.check(one, when)
 
 
 def _count(value: Value) -> int:

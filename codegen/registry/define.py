@@ -78,7 +78,9 @@ def _dtypes(entry: Entry) -> tuple[Dtype, ...]:
     schema = entry.schema
     option = schema.argument(DTYPE.name)
     chosen = (option and option.default and option.default.value) or "dtype_from" in entry.fields
-    if not (chosen or has_self(schema) or schema.argument(OUT.name) or names["float32"][0] in listed):
+    if not (
+        chosen or has_self(schema) or schema.argument(OUT.name) or names["float32"][0] in listed
+    ):
         entry.errors.append(
             words[0].error(
                 "these dtypes leave out float32, which a call without `dtype` asks for",

@@ -71,7 +71,9 @@ def _like(operator: Operator, name: str, overload: str) -> Operator:
     return replace(
         operator,
         schema=replace(operator.schema, name=name, overload=overload, arguments=arguments),
-        doc=_with_note(operator, "It has the shape of self, and by default its options and strides."),
+        doc=_with_note(
+            operator, "It has the shape of self, and by default its options and strides."
+        ),
         bindings=compose(operator.bindings, unchanged(operator.schema) | {"size": ShapeOf(SELF)}),
         default_dtype=None,
     )

@@ -8,7 +8,17 @@ from ..schema.parser import parse_schema
 from .signature import signature_mistakes
 from .tree import Mapping, Sequence, Text, Tree
 
-KEYS = ("func", "doc", "kernel", "dispatch", "forward", "dtypes", "dtype_from", "strides", "autogen")
+KEYS = (
+    "func",
+    "doc",
+    "kernel",
+    "dispatch",
+    "forward",
+    "dtypes",
+    "dtype_from",
+    "strides",
+    "autogen",
+)
 
 
 @dataclass(frozen=True, eq=False)

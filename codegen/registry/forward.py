@@ -33,7 +33,9 @@ class Forward:
         positional = [name for name, argument in wanted.items() if not argument.keyword_only]
         takes = f"It takes: {', '.join(map(str, wanted.values())) or 'nothing'}."
         if len(call.args) > len(positional):
-            raise mistake(call.args[len(positional)], f"too many arguments for `{self.target}`", takes)
+            raise mistake(
+                call.args[len(positional)], f"too many arguments for `{self.target}`", takes
+            )
         given = dict(zip(positional, call.args, strict=False))
         for keyword in call.keywords:
             if keyword.arg not in wanted or keyword.arg in given:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..diagnostics import Diagnostic, InputError, Mistake, read_source, suggest
+from ..diagnostics import Diagnostic, InputError, Mistake, Position, read_source, suggest
 from ..names import function_name
 from ..schema.types import concrete
 from .define import DEFINING_KEYS, check_default_dtype, define
@@ -97,7 +97,9 @@ class _Resolver:
             remedy = suggest(name, self._entries, "Name an entry's `func`, with its overload.")
             raise Mistake(0, f"no entry is named `{name}`", remedy)
         if self._entries[name] in self._open or len(self._open) > MAX_FORWARDS:
-            message = f"these forwards go round in a circle, or on for more than {MAX_FORWARDS} steps"
+            message = (
+                f"these forwards go round in a circle, or on for more than {MAX_FORWARDS} steps"
+            )
             raise Mistake(0, message, "Forward to an entry with a `kernel` or a `dispatch`.")
         target = self.operator(self._entries[name])
         if target and target.has_out:
@@ -109,7 +111,7 @@ def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnos
     errors = []
     declared = {(each.position, each.schema.full_name) for each in operators}
     declared |= {(each.func.position, each.schema.full_name) for each in entries}
-    first_at = {}
+    first_at: dict[str, Position] = {}
     for position, name in sorted(declared, key=lambda pair: (pair[0].offset, pair[1])):
         if first_at.setdefault(name, position) != position:
             remedy = f"Remove one, or give it an overload name. The first is at {first_at[name]}."
@@ -122,7 +124,9 @@ def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnos
         first = by_signature.setdefault((function_name(schema.name), *types), operator)
         if first is not operator and operator.position not in reported:
             message = f"`{schema.full_name}` has the argument types of `{first.schema.full_name}`"
-            remedy = f"Callers could not tell them apart: rename one. The first is at {first.position}."
+            remedy = (
+                f"Callers could not tell them apart: rename one. The first is at {first.position}."
+            )
             errors.append(Diagnostic(operator.position, message, remedy))
     return errors
 

@@ -91,6 +91,8 @@ def parse_tree(file: SourceFile) -> Tree | None:
     size = 0
     try:
         for event in yaml.parse(file.text, Loader=yaml.CSafeLoader):
+            assert event.start_mark
+            assert event.end_mark
             here = Position(file, event.start_mark.index)
             node: Tree
             if isinstance(event, yaml.ScalarEvent):

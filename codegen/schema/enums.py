@@ -35,7 +35,10 @@ class Device:
 def _integer(name: str, enumerator: str, code: int, bits: int, *aliases: str) -> Dtype:
     low = 0 if name.startswith("u") else -(1 << bits - 1)
     return Dtype(
-        *(name, enumerator, code, aliases),
+        name,
+        enumerator,
+        code,
+        aliases,
         group="integral",
         element=f"{name}_t",
         size=bits // 8,
@@ -51,7 +54,10 @@ def _floating(
     eps = 2.0**-fraction_bits
     largest = (2 - eps) * 2.0 ** ((1 << exponent_bits - 1) - 1)
     return Dtype(
-        *(name, enumerator, code, aliases),
+        name,
+        enumerator,
+        code,
+        aliases,
         group="complex" if parts == 2 else "floating",
         element=element,
         size=parts * (1 + exponent_bits + fraction_bits) // 8,

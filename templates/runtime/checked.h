@@ -36,9 +36,13 @@ struct Checked {
   OPMINT_INLINE static Value scalar(In a) { return a; }
   OPMINT_INLINE static Value as_complex(In a) { return a; }
   template <int Bit>
-  OPMINT_INLINE static Value boolean(In a, Switch<Bit>) { return a; }
+  OPMINT_INLINE static Value boolean(In a, Switch<Bit>) {
+    return a;
+  }
   template <int Bit>
-  OPMINT_INLINE static Value scalar(In a, Switch<Bit>) { return a; }
+  OPMINT_INLINE static Value scalar(In a, Switch<Bit>) {
+    return a;
+  }
 
   OPMINT_INLINE static Value select(In condition, In a, In b) {
     return (condition.holds() ? a : b).after(condition);
@@ -111,7 +115,9 @@ struct Checked {
   OPMINT_INLINE static Value floor(In a) { return rounded(a, ::floor(a.parts.real)); }
   OPMINT_INLINE static Value ceil(In a) { return rounded(a, ::ceil(a.parts.real)); }
   OPMINT_INLINE static Value round(In a) { return rounded(a, ::rint(a.parts.real)); }
-  OPMINT_INLINE static Value as_real(In a) { return a.unless(a.is_complex(), Fault::NotReal).after(a); }
+  OPMINT_INLINE static Value as_real(In a) {
+    return a.unless(a.is_complex(), Fault::NotReal).after(a);
+  }
   OPMINT_INLINE static Value as_int(In a) {
     return Value(a.whole).unless(!a.is_integer(), Fault::NotInteger).after(a);
   }
@@ -141,22 +147,24 @@ struct Checked {
   OPMINT_INLINE static Value gcd(In a, In b) {
     return Value::natural(common_divisor(magnitude(a.whole), magnitude(b.whole))).after(a, b);
   }
-  OPMINT_INLINE static Value bit_count(In a) { return Value(count_ones(magnitude(a.whole))).after(a); }
+  OPMINT_INLINE static Value bit_count(In a) {
+    return Value(count_ones(magnitude(a.whole))).after(a);
+  }
   OPMINT_INLINE static Value bit_length(In a) {
     return Value(count_digits(magnitude(a.whole))).after(a);
   }
 
-#define OPMINT_DEFINE(name, trend)                       \
-  template <class... Precision>                          \
-  OPMINT_INLINE static Value name(In a, Precision...) {  \
-    return Value(library::name(a.real())).after(a);      \
+#define OPMINT_DEFINE(name, trend)                      \
+  template <class... Precision>                         \
+  OPMINT_INLINE static Value name(In a, Precision...) { \
+    return Value(library::name(a.real())).after(a);     \
   }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
-#define OPMINT_DEFINE(name)                                    \
-  template <class... Precision>                                \
-  OPMINT_INLINE static Value name(In a, In b, Precision...) {  \
-    return Value(library::name(a.real(), b.real())).after(a, b);  \
+#define OPMINT_DEFINE(name)                                      \
+  template <class... Precision>                                  \
+  OPMINT_INLINE static Value name(In a, In b, Precision...) {    \
+    return Value(library::name(a.real(), b.real())).after(a, b); \
   }
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
@@ -235,9 +243,7 @@ struct Checked {
     const int128 value = ::fabs(whole) < 0x1p63 ? static_cast<int64_t>(whole)
         : fits                                  ? static_cast<int128>(whole)
                                                 : 0;
-    return Value::integer(value, !fits)
-        .unless(!is_finite(whole), Fault::NotFinite)
-        .after(a);
+    return Value::integer(value, !fits).unless(!is_finite(whole), Fault::NotFinite).after(a);
   }
 
   OPMINT_OUTLINE static Value integer_power(int128 base, int128 exponent) {
@@ -251,10 +257,14 @@ struct Checked {
   OPMINT_INLINE static Number part(In number) { return number; }
   OPMINT_INLINE static Text part(Text text) { return text; }
   template <size_t N>
-  OPMINT_INLINE static Text part(const char (&literal)[N]) { return literal; }
+  OPMINT_INLINE static Text part(const char (&literal)[N]) {
+    return literal;
+  }
   OPMINT_INLINE static Part part(const Part& ready) { return ready; }
   template <class T>
-  OPMINT_INLINE static List<T> part(List<T> list) { return list; }
+  OPMINT_INLINE static List<T> part(List<T> list) {
+    return list;
+  }
 };
 
 // `dtype.min`, `dtype.max` and `dtype.eps`.
@@ -274,7 +284,8 @@ inline Limits limits(Dtype dtype) {
 // Raises unless `value` can be stored.
 OPMINT_INLINE void check_store(Dtype dtype, const Number64& value) {
   const DtypeInfo about = info(dtype);
-  const bool takes_complex = about.category == Category::Complex || about.category == Category::Bool;
+  const bool takes_complex =
+      about.category == Category::Complex || about.category == Category::Bool;
   Checked<64>::check(takes_complex ? value : Checked<64>::as_real(value));
   if (about.category == Category::Integral) {
     const Number whole = Checked<128>::to_int(value);

@@ -8,9 +8,11 @@
 namespace opmint {
 
 template <class T>
-constexpr bool kIsComplex = std::is_base_of_v<Complex<float>, T> || std::is_base_of_v<Complex<double>, T>;
+constexpr bool kIsComplex =
+    std::is_base_of_v<Complex<float>, T> || std::is_base_of_v<Complex<double>, T>;
 
-// For a value that is known to fit. The 16-bit floats, which are classes, are reached through float.
+// For a value that is known to fit. The 16-bit floats, which are classes, are reached through
+// float.
 template <class T, class Value>
 OPMINT_INLINE T convert(Value value) {
   if constexpr (kIsComplex<T>) {

@@ -7,7 +7,8 @@
 #define OPMINT_BASELINE __attribute__((flatten))
 #ifdef __x86_64__
 #define OPMINT_AVX2 __attribute__((flatten, target("avx2,fma,f16c")))
-#define OPMINT_AVX512 __attribute__((flatten, target("avx2,fma,f16c,avx512f,avx512dq,avx512vl,avx512bw")))
+#define OPMINT_AVX512 \
+  __attribute__((flatten, target("avx2,fma,f16c,avx512f,avx512dq,avx512vl,avx512bw")))
 #endif
 
 namespace opmint {
@@ -76,13 +77,16 @@ class Sink {
 };
 
 // The types that loops compute.
-#define OPMINT_LANES(X) \
-  X(Int, int32_t) X(Long, int64_t) X(Float, float) X(Double, double) \
-  X(ComplexFloat, Complex<float>) X(ComplexDouble, Complex<double>)
+#define OPMINT_LANES(X)                                                              \
+  X(Int, int32_t)                                                                    \
+  X(Long, int64_t) X(Float, float) X(Double, double) X(ComplexFloat, Complex<float>) \
+      X(ComplexDouble, Complex<double>)
 
 template <class Lane>
 constexpr Dtype kLaneDtype = Dtype::Bool;
-#define OPMINT_DEFINE(enumerator, Lane) template <> inline constexpr Dtype kLaneDtype<Lane> = Dtype::enumerator;
+#define OPMINT_DEFINE(enumerator, Lane) \
+  template <>                           \
+  inline constexpr Dtype kLaneDtype<Lane> = Dtype::enumerator;
 OPMINT_LANES(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
 

@@ -10,9 +10,13 @@ namespace opmint {
 // A grid that is never run: a body that walks it returns the type of its elements.
 struct TypeGrid {
   template <class Inside>
-  auto outer(int, Inside inside) { return inside(int64_t()); }
+  auto outer(int, Inside inside) {
+    return inside(int64_t());
+  }
   template <class Element>
-  auto inner(Element element) { return element(int64_t()); }
+  auto inner(Element element) {
+    return element(int64_t());
+  }
 };
 
 template <class Body, class Int, class Lane>
@@ -34,7 +38,8 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
   void inner(Element element) {
     do {
       const int64_t first = Base::index[Base::kLast];
-      const int count = static_cast<int>(lesser<int64_t>(Base::extent[Base::kLast] - first, window.size));
+      const int count =
+          static_cast<int>(lesser<int64_t>(Base::extent[Base::kLast] - first, window.size));
       Lane* const lanes = static_cast<Lane*>(window.data);
       write(lanes, static_cast<Int>(first), count, element);
       Base::advance(count);
@@ -79,10 +84,12 @@ struct Rows {
 template <class Body, unsigned Switches>
 FastLoop fast_loop(const Job& job) {
   using Py = Fast<int64_t, Switches, false>;
-  using Stored = decltype(std::declval<const Body&>().run(std::declval<Py&>(), std::declval<TypeGrid&>()));
+  using Stored =
+      decltype(std::declval<const Body&>().run(std::declval<Py&>(), std::declval<TypeGrid&>()));
   constexpr bool integers = std::is_integral_v<Stored>;
   using Short = std::conditional_t<kIsComplex<Stored>, Complex<float>, float>;
-  using Long = std::conditional_t<kIsComplex<Stored>, Complex<double>, std::conditional_t<integers, int64_t, double>>;
+  using Long = std::conditional_t<
+      kIsComplex<Stored>, Complex<double>, std::conditional_t<integers, int64_t, double>>;
 
   if (job.mode == Mode::Wide) {
     return Rows<Body, Switches, int64_t, Long>::compiled();

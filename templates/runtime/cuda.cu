@@ -21,7 +21,8 @@ __global__ void fill(Words* data, int64_t count, int head, int tail, Words words
     }
   }
   if (first < 16) {
-    const auto byte = static_cast<unsigned char>((thread < 8 ? words.low : words.high) >> (thread % 8 * 8));
+    const auto byte =
+        static_cast<unsigned char>((thread < 8 ? words.low : words.high) >> (thread % 8 * 8));
     if (thread >= 16 - head) {
       reinterpret_cast<unsigned char*>(data)[thread - 16] = byte;
     }
@@ -44,7 +45,8 @@ __global__ void copy(uint64_t* data, int count, Batch batch) {
 } // namespace
 
 void fill_on_cuda(const Target& target, int64_t bytes, const Pattern& pattern) {
-  const int head = static_cast<int>(lesser<int64_t>(-reinterpret_cast<uintptr_t>(target.data) % 16, bytes));
+  const int head =
+      static_cast<int>(lesser<int64_t>(-reinterpret_cast<uintptr_t>(target.data) % 16, bytes));
   unsigned char turned[16];
   for (int place = 0; place < 16; ++place) {
     turned[place] = pattern.bytes[(head + place) % 16];
@@ -54,7 +56,9 @@ void fill_on_cuda(const Target& target, int64_t bytes, const Pattern& pattern) {
   const int64_t count = (bytes - head) / 16;
   Words* const aligned = reinterpret_cast<Words*>(static_cast<char*>(target.data) + head);
   const int tail = static_cast<int>((bytes - head) % 16);
-  launch(fill, count / (kThreads * kStoresPerThread) + 1, target.stream, aligned, count, head, tail, words);
+  launch(
+      fill, count / (kThreads * kStoresPerThread) + 1, target.stream, aligned, count, head, tail,
+      words);
 }
 
 // The items travel as kernel parameters. Unlike a copy from host memory, that never waits for the

@@ -42,15 +42,21 @@ struct Tensor : AsGiven {
     const Owned hook = own(PyObject_GetAttr(type, imports->torch_function));
     return hook.get() == imports->no_torch_function ? Match::Yes : Match::Traced;
   }
-  static at::Tensor read(PyObject* object) { return reinterpret_cast<TensorObject*>(object)->tensor; }
+  static at::Tensor read(PyObject* object) {
+    return reinterpret_cast<TensorObject*>(object)->tensor;
+  }
 };
 
 struct Bool {
   static constexpr const char* kName = "bool";
 
-  static bool is_numpy(PyObject* object) { return std::strncmp(Py_TYPE(object)->tp_name, "numpy.bool", 10) == 0; }
+  static bool is_numpy(PyObject* object) {
+    return std::strncmp(Py_TYPE(object)->tp_name, "numpy.bool", 10) == 0;
+  }
   static Match match(PyObject* object) {
-    return is_instance(object, imports->sym_bool) ? Match::Traced : match_if(PyBool_Check(object) || is_numpy(object));
+    return is_instance(object, imports->sym_bool)
+        ? Match::Traced
+        : match_if(PyBool_Check(object) || is_numpy(object));
   }
   static bool read(PyObject* object) { return holds(PyObject_IsTrue(object)); }
   static Owned usual(PyObject* object) { return own(PyBool_FromLong(read(object))); }
@@ -84,7 +90,8 @@ struct Int {
     return value;
   }
   static Owned usual(PyObject* object) {
-    return is_instance(object, imports->sym_int) ? share(object) : own(PyLong_FromLongLong(read(object)));
+    return is_instance(object, imports->sym_int) ? share(object)
+                                                 : own(PyLong_FromLongLong(read(object)));
   }
 };
 
@@ -106,7 +113,8 @@ struct Scalar {
       const bool plain = reinterpret_cast<PyObject*>(Py_TYPE(object)) == THPVariableClass;
       return number && !plain ? Match::Traced : match_if(number);
     }
-    return is_symbolic(object) ? Match::Traced
+    return is_symbolic(object)
+        ? Match::Traced
         : match_if(Bool::is_numpy(object) || holds(PyObject_IsInstance(object, imports->complex)));
   }
   static at::Scalar read(PyObject* object) {
@@ -144,7 +152,7 @@ struct Scalar {
     if (Bool::is_numpy(object)) {
       return Bool::usual(object);
     }
-    PyTypeObject* const type = PyIndex_Check(object)      ? &PyLong_Type
+    PyTypeObject* const type = PyIndex_Check(object)        ? &PyLong_Type
         : holds(PyObject_IsInstance(object, imports->real)) ? &PyFloat_Type
                                                             : &PyComplex_Type;
     return own(PyObject_CallOneArg(reinterpret_cast<PyObject*>(type), object));
@@ -154,7 +162,9 @@ struct Scalar {
 struct Float {
   static constexpr const char* kName = "float";
 
-  static Match match(PyObject* object) { return PyComplex_Check(object) ? Match::No : Scalar::match(object); }
+  static Match match(PyObject* object) {
+    return PyComplex_Check(object) ? Match::No : Scalar::match(object);
+  }
   static double read(PyObject* object) {
     const bool plain = PyFloat_Check(object) || PyLong_Check(object);
     const double value = PyFloat_AsDouble(plain ? object : Scalar::usual(object).get());
@@ -192,7 +202,9 @@ struct ListOf {
   }
   static Owned usual(PyObject* object) {
     Owned items = own(PyList_New(0));
-    each(object, [&](PyObject* item) { holds(PyList_Append(items.get(), Item::usual(item).get())); });
+    each(object, [&](PyObject* item) {
+      holds(PyList_Append(items.get(), Item::usual(item).get()));
+    });
     return items;
   }
 };
@@ -222,7 +234,9 @@ struct Str : AsGiven {
 struct Dtype {
   static constexpr const char* kName = "torch.dtype";
 
-  static Match match(PyObject* object) { return match_if(THPDtype_Check(object) || THPPythonScalarType_Check(object)); }
+  static Match match(PyObject* object) {
+    return match_if(THPDtype_Check(object) || THPPythonScalarType_Check(object));
+  }
   static at::ScalarType read(PyObject* object) {
     if (THPDtype_Check(object)) {
       return reinterpret_cast<THPDtype*>(object)->scalar_type;
@@ -233,7 +247,9 @@ struct Dtype {
         : type == &PyBool_Type   ? at::kBool
                                  : at::kComplexDouble;
   }
-  static Owned usual(PyObject* object) { return share(reinterpret_cast<PyObject*>(torch::getTHPDtype(read(object)))); }
+  static Owned usual(PyObject* object) {
+    return share(reinterpret_cast<PyObject*>(torch::getTHPDtype(read(object))));
+  }
 };
 
 struct Layout : AsGiven {
@@ -247,14 +263,17 @@ struct MemoryFormat : AsGiven {
   static constexpr const char* kName = "torch.memory_format";
 
   static Match match(PyObject* object) { return match_if(THPMemoryFormat_Check(object)); }
-  static at::MemoryFormat read(PyObject* object) { return reinterpret_cast<THPMemoryFormat*>(object)->memory_format; }
+  static at::MemoryFormat read(PyObject* object) {
+    return reinterpret_cast<THPMemoryFormat*>(object)->memory_format;
+  }
 };
 
 struct Device {
   static constexpr const char* kName = "torch.device, str or int";
 
   static Match match(PyObject* object) {
-    return match_if(THPDevice_Check(object) || PyUnicode_Check(object) || Int::match(object) == Match::Yes);
+    return match_if(
+        THPDevice_Check(object) || PyUnicode_Check(object) || Int::match(object) == Match::Yes);
   }
   static at::Device read(PyObject* object) {
     at::Device device = THPDevice_Check(object) ? reinterpret_cast<THPDevice*>(object)->device
@@ -266,7 +285,8 @@ struct Device {
   static Owned usual(PyObject* object) { return own(THPDevice_New(read(object))); }
 
   static Owned of_index(PyObject* index) {
-    return own(PyObject_CallOneArg(reinterpret_cast<PyObject*>(&THPDeviceType), Int::usual(index).get()));
+    return own(
+        PyObject_CallOneArg(reinterpret_cast<PyObject*>(&THPDeviceType), Int::usual(index).get()));
   }
 };
 

@@ -26,10 +26,11 @@ namespace opmint {
 OPMINT_DTYPES(OPMINT_SAME_NUMBER)
 #undef OPMINT_SAME_NUMBER
 
-[[noreturn]] C10_NOINLINE inline void refuse_dtype(const char* name, DtypeSet dtypes, at::ScalarType dtype) {
+[[noreturn]] C10_NOINLINE inline void refuse_dtype(
+    const char* name, DtypeSet dtypes, at::ScalarType dtype) {
   std::string allowed;
-#define OPMINT_LIST(enumerator, Element)                                         \
-  if (dtypes >> int(Dtype::enumerator) & 1) {                                    \
+#define OPMINT_LIST(enumerator, Element)                                                  \
+  if (dtypes >> int(Dtype::enumerator) & 1) {                                             \
     allowed += (allowed.empty() ? "" : ", ") + std::string(info(Dtype::enumerator).name); \
   }
   OPMINT_DTYPES(OPMINT_LIST)
@@ -37,18 +38,22 @@ OPMINT_DTYPES(OPMINT_SAME_NUMBER)
   const char* known = info(static_cast<Dtype>(dtype)).name;
   C10_THROW_ERROR(
       NotImplementedError,
-      c10::str(name, ": dtype ", known ? known : c10::toString(dtype), " is not supported; use one of ", allowed));
+      c10::str(
+          name, ": dtype ", known ? known : c10::toString(dtype), " is not supported; use one of ",
+          allowed));
 }
 
 class Result final : public Call {
  public:
   C10_NOINLINE Result(
-      const char* name, DtypeSet dtypes, at::ScalarType dtype, at::Layout layout, at::Device device, bool pin_memory)
+      const char* name, DtypeSet dtypes, at::ScalarType dtype, at::Layout layout, at::Device device,
+      bool pin_memory)
       : Call(static_cast<Dtype>(dtype)), name_(name), device_(device), pin_memory_(pin_memory) {
     if (static_cast<unsigned>(dtype) >= 64 || !(dtypes >> static_cast<int>(dtype) & 1)) {
       refuse_dtype(name, dtypes, dtype);
     }
-    TORCH_CHECK_NOT_IMPLEMENTED(layout == at::kStrided, name, ": layout ", layout, " is not supported");
+    TORCH_CHECK_NOT_IMPLEMENTED(
+        layout == at::kStrided, name, ": layout ", layout, " is not supported");
     if (!device.is_cpu() && !device.is_meta()) {
       guard_.reset_device(device);
     }
@@ -139,12 +144,14 @@ class Result final : public Call {
     if (device_.is_cpu()) {
       return {written.mutable_data_ptr()};
     }
-    const c10::Stream stream = c10::impl::VirtualGuardImpl(device_.type()).getStream(written.device());
+    const c10::Stream stream =
+        c10::impl::VirtualGuardImpl(device_.type()).getStream(written.device());
     return {written.mutable_data_ptr(), true, stream.native_handle()};
   }
 
   void* scratch(int64_t bytes) override {
-    return scratch_.emplace_back(empty(bytes, at::kByte, false, std::nullopt, Access::InOrder)).mutable_data_ptr();
+    return scratch_.emplace_back(empty(bytes, at::kByte, false, std::nullopt, Access::InOrder))
+        .mutable_data_ptr();
   }
 
   void parallel(int64_t count, int64_t grain, Task task, void* context) override {
@@ -155,13 +162,16 @@ class Result final : public Call {
 
  private:
   bool is_direct(Access access) const {
-    const bool dense = access == Access::AnyOrder ? tensor_.is_non_overlapping_and_dense() : tensor_.is_contiguous();
+    const bool dense = access == Access::AnyOrder ? tensor_.is_non_overlapping_and_dense()
+                                                  : tensor_.is_contiguous();
     return dense && !tensor_.is_conj() && !tensor_.is_neg();
   }
 
   void place(at::IntArrayRef sizes, Access access) {
     if (strides_) {
-      TORCH_CHECK(strides_->size() == sizes.size(), name_, ": sizes ", sizes, " and strides ", *strides_, " differ in length");
+      TORCH_CHECK(
+          strides_->size() == sizes.size(), name_, ": sizes ", sizes, " and strides ", *strides_,
+          " differ in length");
       for (const int64_t stride : *strides_) {
         TORCH_CHECK(stride >= 0, name_, ": strides must not be negative, got ", *strides_);
       }
@@ -185,19 +195,22 @@ class Result final : public Call {
   // torch's own `empty` is called where it does more than allocate: it sets a device up, and in
   // deterministic mode it fills memory that nothing else will.
   bool is_plain(Access access) const {
-    return device_.is_cpu() && (access != Access::None || !at::globalContext().deterministicAlgorithms());
+    return device_.is_cpu() &&
+        (access != Access::None || !at::globalContext().deterministicAlgorithms());
   }
   c10::DispatchKeySet backend() const {
     return c10::DispatchKeySet(c10::computeDispatchKey(at::kFloat, at::kStrided, device_));
   }
 
   at::Tensor empty(
-      at::IntArrayRef sizes, at::ScalarType dtype, bool pinned, std::optional<at::MemoryFormat> format, Access access) const {
+      at::IntArrayRef sizes, at::ScalarType dtype, bool pinned,
+      std::optional<at::MemoryFormat> format, Access access) const {
     if (is_plain(access)) {
       return at::detail::empty_cpu(sizes, dtype, pinned, format);
     }
     return at::_ops::empty_memory_format::redispatch(
-        backend(), c10::fromIntArrayRefKnownNonNegative(sizes), dtype, at::kStrided, device_, pinned, format);
+        backend(), c10::fromIntArrayRefKnownNonNegative(sizes), dtype, at::kStrided, device_,
+        pinned, format);
   }
 
   at::Tensor empty_strided(at::IntArrayRef sizes, at::IntArrayRef strides, Access access) const {
@@ -205,7 +218,8 @@ class Result final : public Call {
       return at::detail::empty_strided_cpu(sizes, strides, dtype_option(), pin_memory_);
     }
     return at::_ops::empty_strided::redispatch(
-        backend(), c10::fromIntArrayRefKnownNonNegative(sizes), c10::fromIntArrayRefSlow(strides), dtype_option(), at::kStrided, device_, pin_memory_);
+        backend(), c10::fromIntArrayRefKnownNonNegative(sizes), c10::fromIntArrayRefSlow(strides),
+        dtype_option(), at::kStrided, device_, pin_memory_);
   }
 
   const char* name_;

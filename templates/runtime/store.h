@@ -29,7 +29,8 @@ OPMINT_OUTLINE void store_exact(Dtype dtype, void* data, int64_t position, const
   with_element(dtype, [&](auto tag) {
     using T = typename decltype(tag)::Type;
     static_cast<T*>(data)[position] = !value.is_integer() ? convert<T>(value.parts)
-        : fits_64(value.whole) ? convert<T>(static_cast<int64_t>(value.whole)) : convert<T>(value.whole);
+        : fits_64(value.whole) ? convert<T>(static_cast<int64_t>(value.whole))
+                               : convert<T>(value.whole);
   });
 }
 

@@ -62,7 +62,9 @@ def test_the_listed_dtypes_run_and_no_others(lib, device, name):
     unknown = [torch.complex32, torch.float8_e5m2, torch.qint8, torch.bits8]
     for dtype, where in itertools.product(ALL + unknown, [device, "meta"]):
         if dtype in listed:
-            assert function(lib, name)(*FUNCTIONAL[name](), dtype=dtype, device=where).dtype == dtype
+            assert (
+                function(lib, name)(*FUNCTIONAL[name](), dtype=dtype, device=where).dtype == dtype
+            )
         else:
             with pytest.raises(NotImplementedError, match=r"dtype \w+ is not supported"):
                 function(lib, name)(*FUNCTIONAL[name](), dtype=dtype, device=where)
@@ -95,7 +97,9 @@ def test_a_missing_dtype_is_inferred_as_torch_does(mint):
         *[("linspace", 0, 1, 3), ("linspace", 0, 1j, 3), ("ones", 2), ("scalar_tensor", 1)],
         *[("tril_indices", 3, 3), ("new_full", torch.zeros(1, dtype=torch.int8), (2,), 1.5)],
     ]:
-        expected = getattr(torch.ops.aten, name)(*([args[0]] if name == "ones" else args[0],), *args[1:])
+        expected = getattr(torch.ops.aten, name)(
+            *([args[0]] if name == "ones" else args[0],), *args[1:]
+        )
         assert getattr(mint, name)(*args).dtype == expected.dtype, (name, args)
         assert getattr(mint, name)(*args, dtype=None).dtype == expected.dtype
 
@@ -121,7 +125,10 @@ def test_the_default_device_applies_unless_a_tensor_gives_one(mint):
 
 def test_each_missing_option_comes_from_self(lib, device):
     self = torch.empty(2, dtype=torch.int16, device="meta")
-    for make in (lambda **options: lib.ones_like(self, **options), lambda **options: lib.new_ones(self, 2, **options)):
+    for make in (
+        lambda **options: lib.ones_like(self, **options),
+        lambda **options: lib.new_ones(self, 2, **options),
+    ):
         assert (make().dtype, make().device.type) == (torch.int16, "meta")
         assert make(dtype=torch.bool).is_meta
         assert_same(make(device=device), torch.ones(2, dtype=torch.int16))
@@ -142,13 +149,19 @@ STRIDED = {
 
 
 @pytest.mark.parametrize("form", STRIDED)
-@pytest.mark.parametrize("memory_format", [None, torch.preserve_format, torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize(
+    "memory_format", [None, torch.preserve_format, torch.contiguous_format, torch.channels_last]
+)
 def test_like_keeps_strides_as_torch_does(lib, device, form, memory_format):
     self = STRIDED[form](torch.zeros(2, 3, 4, 5, device=device))
     expected = torch.full_like(self, 3, memory_format=memory_format)
     actual = lib.full_like(self, 3, memory_format=memory_format)
     assert_same(actual, expected)
-    assert actual.stride() == lib.empty_like(self, memory_format=memory_format).stride() == expected.stride()
+    assert (
+        actual.stride()
+        == lib.empty_like(self, memory_format=memory_format).stride()
+        == expected.stride()
+    )
 
 
 def test_empty_takes_a_memory_format(mint):

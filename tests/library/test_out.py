@@ -14,7 +14,11 @@ def test_out_gets_what_the_factory_returns(lib, device, name):
     gapped = torch.zeros((*reversed(expected.shape), 2), dtype=dtype, device=device)
     reversed_dimensions = tuple(reversed(range(expected.dim())))
     for call in (function(lib, name), overload(lib, name)):
-        for out in (expected.new_empty(0), torch.zeros_like(expected), gapped[..., 1].permute(reversed_dimensions)):
+        for out in (
+            expected.new_empty(0),
+            torch.zeros_like(expected),
+            gapped[..., 1].permute(reversed_dimensions),
+        ):
             version, strides = out._version, out.stride() if out.numel() else None
             assert call(*args, out=out) is out
             assert out.shape == expected.shape
@@ -25,7 +29,9 @@ def test_out_gets_what_the_factory_returns(lib, device, name):
     assert not gapped[..., 0].any()
 
 
-@pytest.mark.parametrize("dtype", [torch.int8, torch.bfloat16, torch.float32, torch.int64, torch.complex128])
+@pytest.mark.parametrize(
+    "dtype", [torch.int8, torch.bfloat16, torch.float32, torch.int64, torch.complex128]
+)
 def test_nothing_around_a_slice_is_written(lib, device, dtype):
     for start in range(5):
         for length in (1, 3, 15, 16, 17, 31, 32, 33, 47, 64, 100, 4099):
@@ -69,21 +75,61 @@ def _from_inference_mode():
 
 REFUSALS = {
     "cannot grow": (_fixed_size, lambda m, t: m.ones(100, out=t), "not resizable"),
-    "expanded": (lambda: torch.zeros(1).expand(2, 2), lambda m, t: m.eye(2, out=t), "single memory"),
-    "windows": (lambda: torch.zeros(5).unfold(0, 3, 1), lambda m, t: m.eye(3, out=t), "single memory"),
-    "meets once": (lambda: torch.zeros(13).as_strided((4, 3), (2, 3)), lambda m, t: m.eye(4, 3, out=t), "single"),
+    "expanded": (
+        lambda: torch.zeros(1).expand(2, 2),
+        lambda m, t: m.eye(2, out=t),
+        "single memory",
+    ),
+    "windows": (
+        lambda: torch.zeros(5).unfold(0, 3, 1),
+        lambda m, t: m.eye(3, out=t),
+        "single memory",
+    ),
+    "meets once": (
+        lambda: torch.zeros(13).as_strided((4, 3), (2, 3)),
+        lambda m, t: m.eye(4, 3, out=t),
+        "single",
+    ),
     "is the input": (lambda: torch.zeros(2), lambda m, t: m.ones_like(t, out=t), "single memory"),
-    "meets the input": (lambda: torch.zeros(4), lambda m, t: m.ones_like(t[1:], out=t[:3]), "single memory"),
+    "meets the input": (
+        lambda: torch.zeros(4),
+        lambda m, t: m.ones_like(t[1:], out=t[:3]),
+        "single memory",
+    ),
     "bad size": (lambda: torch.zeros(2), lambda m, t: m.eye(5, -1, out=t), "m must be"),
     "huge size": (lambda: torch.zeros(2), lambda m, t: m.ones(2**62, out=t), "overflow"),
     "no memory": (lambda: torch.zeros(2), lambda m, t: m.ones(2**58, out=t), "allocate"),
-    "bad value": (lambda: torch.zeros(2, dtype=torch.int8), lambda m, t: m.arange(999, out=t), "overflow"),
-    "bad dtype": (lambda: torch.zeros(2, dtype=torch.int8), lambda m, t: m.hann_window(3, out=t), "int8"),
+    "bad value": (
+        lambda: torch.zeros(2, dtype=torch.int8),
+        lambda m, t: m.arange(999, out=t),
+        "overflow",
+    ),
+    "bad dtype": (
+        lambda: torch.zeros(2, dtype=torch.int8),
+        lambda m, t: m.hann_window(3, out=t),
+        "int8",
+    ),
     "other dtype": (lambda: torch.zeros(2), lambda m, t: m.ones(3, out=t, dtype=int), "dtype"),
-    "other device": (lambda: torch.zeros(2), lambda m, t: m.ones(3, out=t, device="meta"), "device"),
-    "other layout": (lambda: torch.zeros(2), lambda m, t: m.ones(3, out=t, layout=torch.sparse_coo), "layout"),
-    "needs a gradient": (lambda: torch.zeros(2, requires_grad=True), lambda m, t: m.ones(2, out=t), "grad"),
-    "cannot take one": (lambda: torch.zeros(2).long(), lambda m, t: m.ones(2, out=t, requires_grad=True), "grad"),
+    "other device": (
+        lambda: torch.zeros(2),
+        lambda m, t: m.ones(3, out=t, device="meta"),
+        "device",
+    ),
+    "other layout": (
+        lambda: torch.zeros(2),
+        lambda m, t: m.ones(3, out=t, layout=torch.sparse_coo),
+        "layout",
+    ),
+    "needs a gradient": (
+        lambda: torch.zeros(2, requires_grad=True),
+        lambda m, t: m.ones(2, out=t),
+        "grad",
+    ),
+    "cannot take one": (
+        lambda: torch.zeros(2).long(),
+        lambda m, t: m.ones(2, out=t, requires_grad=True),
+        "grad",
+    ),
     "inference tensor": (_from_inference_mode, lambda m, t: m.ones(2, out=t), "inference"),
 }
 

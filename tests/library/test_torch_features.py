@@ -11,13 +11,20 @@ from tests.library.calls import FUNCTIONAL, OUT, function, has_values, overload
 from tests.support.exact import assert_same
 
 # The last check compares values, which `empty` does not have.
-CHECKS = ("test_schema", "test_autograd_registration", "test_faketensor", "test_aot_dispatch_dynamic")
+CHECKS = (
+    "test_schema",
+    "test_autograd_registration",
+    "test_faketensor",
+    "test_aot_dispatch_dynamic",
+)
 
 
 @pytest.mark.parametrize("name", FUNCTIONAL)
 def test_opcheck(lib, device, name):
     checks = CHECKS if has_values(name) else CHECKS[:-1]
-    report = torch.library.opcheck(overload(lib, name), FUNCTIONAL[name](), {"device": torch.device(device)}, test_utils=checks)
+    report = torch.library.opcheck(
+        overload(lib, name), FUNCTIONAL[name](), {"device": torch.device(device)}, test_utils=checks
+    )
     assert report == dict.fromkeys(checks, "SUCCESS")
 
 
@@ -36,14 +43,26 @@ def test_a_fake_tensor_is_like_the_real_one(mint, name):
     with FakeTensorMode():
         fake = function(mint, name)(*FUNCTIONAL[name]())
         out = function(mint, name)(*FUNCTIONAL[name](), out=fake.new_empty(0))
-    assert (fake.shape, fake.stride(), fake.dtype, fake.device) == (real.shape, real.stride(), real.dtype, real.device)
+    assert (fake.shape, fake.stride(), fake.dtype, fake.device) == (
+        real.shape,
+        real.stride(),
+        real.dtype,
+        real.device,
+    )
     assert out.shape == real.shape
 
 
 def test_sizes_stay_symbolic(mint):
     def model(x):
         n = x.shape[0]
-        return mint.ones(n, 2), mint.arange(n), mint.arange(1, n, 0.5), mint.alibi_bias(2, n), mint.full_like(x.t(), n), mint.eye(n)
+        return (
+            mint.ones(n, 2),
+            mint.arange(n),
+            mint.arange(1, n, 0.5),
+            mint.alibi_bias(2, n),
+            mint.full_like(x.t(), n),
+            mint.eye(n),
+        )
 
     graph = make_fx(model, tracing_mode="symbolic")(torch.zeros(5, 3))
     assert not graph.shape_env.replacements

@@ -42,7 +42,7 @@ def test_fills(lib, device, dtype, shape):
         *((value, d) for d in [*COMPLEX, torch.bool] for value in (1j, 0.1 - 3j, 0j)),
         *((value, torch.bool) for value in (0.5, math.nan, 256, -0.0, 2**64 - 1)),
         *[(-2.9, torch.int8), (-0.9, torch.uint8), (255.9, torch.uint8), (1e19, torch.uint64)],
-        # Rounding by way of float64 would give 2^60 in the first, and 1 in the second if not by float32.
+        # An int is rounded once, and a float reaches 16 bits by way of float32.
         *[(2**60 + 2**36 + 1, torch.float32), (1 + 2**-11 + 2**-30, torch.float16)],
     ],
 )
@@ -68,7 +68,15 @@ def test_a_scalar_that_does_not_fit_is_refused(lib, device, value, dtype):
 @pytest.mark.parametrize("dtype", INTEGRAL + FLOATING)
 @pytest.mark.parametrize(
     ("start", "end", "step"),
-    [(0, 100, 1), (120, 3, -7), (5, 5, 1), (0.5, 90, 0.7), (100.0, 0, -3), (0, 0.5, 1), (1, 9, 0.25)],
+    [
+        (0, 100, 1),
+        (120, 3, -7),
+        (5, 5, 1),
+        (0.5, 90, 0.7),
+        (100.0, 0, -3),
+        (0, 0.5, 1),
+        (1, 9, 0.25),
+    ],
 )
 def test_arange(lib, device, dtype, start, end, step):
     values = [start + i * step for i in range(math.ceil((end - start) / step))]
@@ -106,12 +114,16 @@ def test_linspace_of_floats(lib, device, dtype, steps, start, end):
     exact = stored([float(start + span * i / (steps - 1)) for i in range(steps)], torch.float64)
     # One rounding to the dtype, after float64 arithmetic on numbers as large as the bounds.
     atol = 2**-51 * max(abs(start), abs(end))
-    torch.testing.assert_close(actual.double(), exact, rtol=0.501 * torch.finfo(dtype).eps, atol=atol)
+    torch.testing.assert_close(
+        actual.double(), exact, rtol=0.501 * torch.finfo(dtype).eps, atol=atol
+    )
     assert_same(actual[[0, -1]], stored([start, end], dtype))
 
 
 @pytest.mark.parametrize("dtype", INTEGRAL)
-@pytest.mark.parametrize(("start", "end", "steps"), [(0, 4, 50), (0, 2, 99), (127, 3, 1000), (0, 98, 50)])
+@pytest.mark.parametrize(
+    ("start", "end", "steps"), [(0, 4, 50), (0, 2, 99), (127, 3, 1000), (0, 98, 50)]
+)
 def test_linspace_of_integers_truncates_the_exact_value(lib, device, dtype, start, end, steps):
     exact = [int(start + Fraction((end - start) * i, steps - 1)) for i in range(steps)]
     assert_same(lib.linspace(start, end, steps, dtype=dtype, device=device), stored(exact, dtype))
@@ -155,7 +167,9 @@ def test_linspace_at_its_edges(lib, device):
 
 
 @pytest.mark.parametrize("dtype", ALL)
-@pytest.mark.parametrize(("n", "m"), [(0, 0), (0, 3), (1, 1), (5, 2), (3, 67), (131, 131), (1500, 3)])
+@pytest.mark.parametrize(
+    ("n", "m"), [(0, 0), (0, 3), (1, 1), (5, 2), (3, 67), (131, 131), (1500, 3)]
+)
 def test_eye(lib, device, dtype, n, m):
     expected = stored([i == j for i in range(n) for j in range(m)], dtype, (n, m))
     assert_same(lib.eye(n, m, dtype=dtype, device=device), expected)
@@ -171,7 +185,9 @@ def test_hann_window(lib, device, dtype, periodic, n):
     with mpmath.workdps(40):
         turns = [mpmath.mpf(2 * i) / (n - (not periodic)) for i in range(n)] if n > 1 else [1] * n
         # The angle is rounded twice and its sine squared, so float64 gets twice a function's 4 ulp.
-        assert_within(actual, [(1 - mpmath.cospi(t)) / 2 for t in turns], 8 if dtype == torch.float64 else 1)
+        assert_within(
+            actual, [(1 - mpmath.cospi(t)) / 2 for t in turns], 8 if dtype == torch.float64 else 1
+        )
     if periodic:
         assert_same(lib.hann_window(n, dtype=dtype, device=device), actual)
     else:
@@ -189,7 +205,10 @@ def test_triangle_indices_of_every_small_matrix(lib, device, dtype):
     sizes = [*((row, col) for row in range(7) for col in range(7)), (150, 90), (90, 150)]
     for row, col in sizes:
         for k in [*range(-8, 9), -(2**63), 2**63 - 1]:
-            lower, upper = lib.tril_indices(row, col, k, **options), lib.triu_indices(row, col, k, **options)
+            lower, upper = (
+                lib.tril_indices(row, col, k, **options),
+                lib.triu_indices(row, col, k, **options),
+            )
             assert lower.tolist() == triangle(row, col, lambda d, k=k: d <= k)
             assert upper.tolist() == triangle(row, col, lambda d, k=k: d >= k)
             assert lower.dtype == upper.dtype == dtype
@@ -197,12 +216,21 @@ def test_triangle_indices_of_every_small_matrix(lib, device, dtype):
 
 def test_triangle_indices_in_a_corner_of_a_huge_matrix(lib, device):
     n = 2**62
-    assert lib.tril_indices(n, n, 2 - n, device=device).tolist() == [[n - 2, n - 1, n - 1], [0, 0, 1]]
-    assert lib.triu_indices(n, n, n - 2, device=device).tolist() == [[0, 0, 1], [n - 2, n - 1, n - 1]]
+    assert lib.tril_indices(n, n, 2 - n, device=device).tolist() == [
+        [n - 2, n - 1, n - 1],
+        [0, 0, 1],
+    ]
+    assert lib.triu_indices(n, n, n - 2, device=device).tolist() == [
+        [0, 0, 1],
+        [n - 2, n - 1, n - 1],
+    ]
 
 
 def test_triangle_indices_with_long_rows(lib, device):
-    for ours, theirs, offset in [(lib.tril_indices, torch.tril_indices, 50000), (lib.triu_indices, torch.triu_indices, 3)]:
+    for ours, theirs, offset in [
+        (lib.tril_indices, torch.tril_indices, 50000),
+        (lib.triu_indices, torch.triu_indices, 3),
+    ]:
         assert_same(ours(4, 60000, offset, device=device), theirs(4, 60000, offset))
 
 
@@ -220,7 +248,11 @@ def test_alibi_bias(lib, device, dtype, heads, n):
 
 @pytest.mark.parametrize("n", [2**21 + 5, 2**25 + 3])
 def test_large_results(lib, device, n):
-    assert torch.equal(lib.arange(n, dtype=torch.int32, device=device).cpu(), torch.arange(n, dtype=torch.int32))
+    assert torch.equal(
+        lib.arange(n, dtype=torch.int32, device=device).cpu(), torch.arange(n, dtype=torch.int32)
+    )
     assert bool((lib.full((n,), 3, dtype=torch.int8, device=device) == 3).all())
     side = math.isqrt(n)
-    assert torch.equal(lib.eye(side, dtype=torch.bool, device=device).cpu(), torch.eye(side, dtype=torch.bool))
+    assert torch.equal(
+        lib.eye(side, dtype=torch.bool, device=device).cpu(), torch.eye(side, dtype=torch.bool)
+    )

@@ -1,4 +1,4 @@
-"""Seeded random kernels. Branches that meet in one name have one kind, so Python is the reference."""
+"""Seeded random kernels. Branches that meet have one kind, so Python is the reference."""
 
 import random
 
@@ -42,7 +42,10 @@ class _Writer:
         name, form = f"v{self.count}", self.random.random()
         lines = [f"{name} = {self.expression(kind, 2)}"]
         if form < 0.3 and kind != "any":
-            lines += [f"if {self.expression('bool', 2)}:", f"    {name} = {self.expression(kind, 2)}"]
+            lines += [
+                f"if {self.expression('bool', 2)}:",
+                f"    {name} = {self.expression(kind, 2)}",
+            ]
         elif form < 0.42 and kind in ("int", "float"):
             limits = self.random.choice(["{} % 5", "1, {} % 7, 2", "{} % 4, -2, -1"])
             lines.append(f"for k in range({limits.format(self._leaf('int'))}):")
@@ -62,10 +65,17 @@ class _Writer:
         kinds = ["int", "int", "float", "float", "bool", "any"]
         stores = [f"out[i, j] = {self.expression(self.random.choice(kinds), 3)}" for _ in range(2)]
         if self.random.random() < 0.4:
-            stores = [f"if {self.expression('bool', 2)}:", f"    {stores[0]}", "else:", f"    {stores[1]}"]
+            stores = [
+                f"if {self.expression('bool', 2)}:",
+                f"    {stores[0]}",
+                "else:",
+                f"    {stores[1]}",
+            ]
         else:
             stores.pop()
-        return "\n".join([*lines, "for i, j in grid(n, m):", *(f"    {line}" for line in body + stores)])
+        return "\n".join(
+            [*lines, "for i, j in grid(n, m):", *(f"    {line}" for line in body + stores)]
+        )
 
 
 _KINDS = {"i": "int", "f": "float", "b": "bool", "a": "any", "n": None}
@@ -82,7 +92,7 @@ _TEMPLATES = {
     "float": [
         *["$f + $f", "$f - $i", "$i * $f", "$f * $f", "$f / $f", "$i / $f", "$i / $i"] * 2,
         *["$f // $f", "$f % $f", "$i % $f", "-$f", "abs($f)", "sqrt($n)", "float($n)", "$f ** 2"],
-        *["min($f, $f)", "max($f, $f)", "$f if $b else $f", "copysign($n, $n)", "fmod($n, $n)"],
+        *["min($f, $f)", "max($f, $f)", "$f if $b else $f", "copysign($n, $i)", "fmod($n, $n)"],
         *["$b * $f"],
     ],
     "bool": [
@@ -102,7 +112,7 @@ def kernel(seed):
 
 
 def arguments(seed):
-    """Mostly small, so that the fast loops run, and sometimes at the edges of 32, 53 and 64 bits."""
+    """Mostly small, so that fast loops run, and sometimes at the edges of 32, 53 and 64 bits."""
     generator = random.Random(seed)
     choice = generator.choice
     edgy = generator.random() < 0.3
@@ -115,12 +125,19 @@ def arguments(seed):
 
     def floating():
         if edgy and generator.random() < 0.5:
-            return choice([0.0, -0.0, 2.0**53, -(2.0**63), 1e308, 5e-324, float("inf"), float("nan")])
+            return choice(
+                [0.0, -0.0, 2.0**53, -(2.0**63), 1e308, 5e-324, float("inf"), float("nan")]
+            )
         return choice([generator.uniform(-9, 9), generator.randint(-8, 8) / 2])
 
     scalars = [integer(), integer(), floating(), floating(), True, complex(floating(), 1.5)]
     return {
-        **{"n": choice([1, 2, 3, 5]), "m": choice([1, 3, 8, 17, 37]), "a": integer(), "b": integer()},
+        **{
+            "n": choice([1, 2, 3, 5]),
+            "m": choice([1, 3, 8, 17, 37]),
+            "a": integer(),
+            "b": integer(),
+        },
         **{"x": floating(), "flag": choice([False, True]), "s": choice(scalars)},
         "items": [integer() for _ in range(generator.randint(1, 5))],
     }

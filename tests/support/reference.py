@@ -125,8 +125,13 @@ def values(kernel, dtype, **arguments):
     names = {
         **vars(math),
         **_C,
-        **{f.__name__: fitting(f) for f in (abs, round, math.floor, math.ceil, math.trunc, math.gcd)},
-        "int": type("int", (), {"__new__": lambda _, x: x + 0 if isinstance(x, int) else run.fit(int(x))}),
+        **{
+            f.__name__: fitting(f)
+            for f in (abs, round, math.floor, math.ceil, math.trunc, math.gcd)
+        },
+        "int": type(
+            "int", (), {"__new__": lambda _, x: x + 0 if isinstance(x, int) else run.fit(int(x))}
+        ),
         "isinstance": lambda x, kind: isinstance(x, int if kind is names["int"] else kind),
         "exp": lambda x: cmath.exp(x) if isinstance(x, complex) else _C["exp"](x),
         **{"__apply": run.apply, "grid": run.grid, "out": run, "dtype": _limits(dtype)},
@@ -135,7 +140,14 @@ def values(kernel, dtype, **arguments):
     tree = ast.fix_missing_locations(_Wrap().visit(ast.parse(kernel)))
     try:
         exec(compile(tree, "<kernel>", "exec"), names)
-    except (ArithmeticError, AssertionError, AttributeError, IndexError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AssertionError,
+        AttributeError,
+        IndexError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise Refused(repr(error)) from error
     return run.shape, run.values
 

@@ -3,43 +3,53 @@
 
 import dataclasses
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 
-_SYMBOLS = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
+Arguments = dict[str, Any]
+
+_SYMBOLS: dict[type, type] = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
 
 
 @dataclasses.dataclass(frozen=True)
 class Definition:
     name: str
     # From the dtype's limits and the kernel's arguments.
-    sizes: Callable
-    dtypes: list
+    sizes: Callable[..., list[Any]]
+    dtypes: list[torch.dtype]
     # Names of arguments, and Python values.
-    dtype_from: tuple = ()
+    dtype_from: tuple[str | float, ...] = ()
     strides: str | None = None
 
 
 class Fakes(torch.library.Library):
-    def impl(self, name, kernel, key="", **options):
+    def impl(self, op_name: Any, fn: Any, dispatch_key: str = "", **options: Any) -> None:
         # Registering a fake would also replace the Meta kernel, which checks more and is faster.
-        if key != "Meta":
-            super().impl(name, kernel, key, **options)
+        if dispatch_key != "Meta":
+            super().impl(op_name, fn, dispatch_key, **options)  # type: ignore[no-untyped-call]
 
-    def add(self, name, definition, bind, default_dtype=None, through_factory=False):
+    def add(
+        self,
+        name: str,
+        definition: Definition,
+        bind: Callable[[Arguments], Arguments],
+        default_dtype: torch.dtype | None = None,
+        through_factory: bool = False,
+    ) -> None:
         """`bind` maps the operator's arguments to those of its definition."""
 
-        def named(args, kwargs):
+        def named(args: Sequence[Any], kwargs: Arguments) -> Arguments:
             given = {each.name: each.default_value for each in self._find(name)._schema.arguments}
             given.update(zip(list(given), args, strict=False))
             return given | kwargs | {"dtype": kwargs.get("dtype") or default_dtype}
 
-        def fake(*args, **kwargs):
+        def fake(*args: Any, **kwargs: Any) -> torch.Tensor:
             given = named(args, kwargs)
             return _allocate(self._find(name)._schema, definition, given, bind(given))
 
-        def functionalized(*args, **kwargs):
+        def functionalized(*args: Any, **kwargs: Any) -> torch.Tensor:
             given, out = named(args, kwargs), kwargs["out"]
             result = self._find(definition.name)(**bind(given), dtype=out.dtype, device=out.device)
             return _resized(out, result.shape, given).copy_(result)
@@ -48,12 +58,12 @@ class Fakes(torch.library.Library):
         if through_factory:
             self.impl(name, functionalized, "Functionalize")
 
-    def _find(self, name):
+    def _find(self, name: str) -> Any:
         packet, _, overload = name.partition(".")
         return getattr(getattr(getattr(torch.ops, self.ns), packet), overload or "default")
 
 
-def _resized(out, sizes, given):
+def _resized(out: torch.Tensor, sizes: Sequence[Any], given: Arguments) -> torch.Tensor:
     if _is_same_shape(out.shape, sizes):
         return out
     memory_format = given.get("memory_format")
@@ -61,9 +71,13 @@ def _resized(out, sizes, given):
     return out.resize_(sizes, memory_format=None if kept else memory_format)
 
 
-def _allocate(schema, definition, given, passed):
+def _allocate(
+    schema: torch.FunctionSchema, definition: Definition, given: Arguments, passed: Arguments
+) -> torch.Tensor:
     name = schema.name
-    tensors = {each.name: given[each.name] for each in schema.arguments if str(each.type) == "Tensor"}
+    tensors = {
+        each.name: given[each.name] for each in schema.arguments if str(each.type) == "Tensor"
+    }
     out, self = tensors.get("out"), tensors.get("self")
     source = self if out is None else out
     inferred = [passed[each] if type(each) is str else each for each in definition.dtype_from]
@@ -79,7 +93,7 @@ def _allocate(schema, definition, given, passed):
     memory_format = given.get("memory_format")
     preserve = memory_format in (None, torch.preserve_format) and "memory_format" in given
     device = given["device"] or next((each.device for each in tensors.values()), "cpu")
-    options = {"dtype": dtype, "device": device, "pin_memory": bool(given["pin_memory"])}
+    options: Arguments = {"dtype": dtype, "device": device, "pin_memory": bool(given["pin_memory"])}
     if definition.strides:
         return torch.empty_strided(sizes, passed[definition.strides], **options)
     if preserve and self is not None:
@@ -89,18 +103,18 @@ def _allocate(schema, definition, given, passed):
     return torch.empty(sizes, memory_format=memory_format, **options)
 
 
-def _layout(given, source):
+def _layout(given: Arguments, source: torch.Tensor | None) -> torch.layout:
     layout = given.get("layout")
     if isinstance(layout, torch.layout):
         return layout
     return torch.strided if source is None or layout is not None else source.layout
 
 
-def _is_same_shape(a, b):
+def _is_same_shape(a: Sequence[Any], b: Sequence[Any]) -> bool:
     return len(a) == len(b) and all(x == y for x, y in zip(a, b, strict=True))
 
 
-def _infer(values):
+def _infer(values: list[Any]) -> torch.dtype:
     kinds = {_SYMBOLS.get(type(value), type(value)) for value in values}
     if complex in kinds:
         return torch.get_default_dtype().to_complex()
@@ -109,20 +123,20 @@ def _infer(values):
     return torch.int64 if int in kinds else torch.bool
 
 
-def _limits(dtype):
+def _limits(dtype: torch.dtype) -> object:
     if dtype.is_floating_point or dtype.is_complex:
         return torch.finfo(dtype)
     low, high = (0, 1) if dtype == torch.bool else (torch.iinfo(dtype).min, torch.iinfo(dtype).max)
     return types.SimpleNamespace(min=low, max=high, eps=1)
 
 
-def _fixed(value):
+def _fixed(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_fixed(item) for item in value]
     return _SYMBOLS[type(value)](value) if type(value) in _SYMBOLS else value
 
 
-def _sizes(name, definition, dtype, passed):
+def _sizes(name: str, definition: Definition, dtype: torch.dtype, passed: Arguments) -> list[Any]:
     try:
         try:
             sizes = definition.sizes(_limits(dtype), *passed.values())

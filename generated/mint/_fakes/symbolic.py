@@ -2,15 +2,17 @@
 """The kernel language's functions, for sizes that may be symbolic."""
 
 import builtins
+import cmath
 import functools
 import math
 from math import *  # noqa: F403
+from typing import Any
 
 import torch
 
 int, float = torch.sym_int, torch.sym_float
 
-_TYPES = {
+_TYPES: dict[Any, tuple[type, ...]] = {
     bool: (bool, torch.SymBool),
     int: (builtins.int, torch.SymInt, torch.SymBool),
     float: (builtins.float, torch.SymFloat),
@@ -18,30 +20,31 @@ _TYPES = {
 }
 
 
-def isinstance(value, types):
+def isinstance(value: Any, types: Any) -> bool:
     listed = types if type(types) is tuple else (types,)
     return any(builtins.isinstance(value, _TYPES[each]) for each in listed)
 
 
-def min(*values):
+def min(*values: Any) -> Any:
     return functools.reduce(torch.sym_min, values)
 
 
-def max(*values):
+def max(*values: Any) -> Any:
     return functools.reduce(torch.sym_max, values)
 
 
-def exp(x):
-    return math.e**x if type(x) is complex else math.exp(x)
+def exp(x: Any) -> Any:  # type: ignore[no-redef]
+    return cmath.exp(x) if type(x) is complex else math.exp(x)
 
 
-def i0(x):
-    import mpmath  # Installed with torch, for SymPy.
+def i0(x: Any) -> Any:
+    # Installed with torch, for SymPy.
+    import mpmath
 
     return builtins.float(mpmath.besseli(0, builtins.float(x)))
 
 
-def erfinv(x):
+def erfinv(x: Any) -> Any:
     import mpmath
 
     return builtins.float(mpmath.erfinv(builtins.float(x)))

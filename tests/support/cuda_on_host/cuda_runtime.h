@@ -1,4 +1,5 @@
-// As much of the CUDA runtime as the generated .cu files use. Each thread runs on the host, in turn.
+// As much of the CUDA runtime as the generated .cu files use. Each thread runs on the host, in
+// turn.
 #pragma once
 
 #define __global__
@@ -22,7 +23,8 @@ struct cudaLaunchConfig_t {
 extern "C" __attribute__((weak, visibility("default"))) void on_launch(void* stream);
 
 template <class Kernel, class... Arguments>
-cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, Kernel kernel, const Arguments&... arguments) {
+cudaError_t cudaLaunchKernelEx(
+    const cudaLaunchConfig_t* config, Kernel kernel, const Arguments&... arguments) {
   if (config->gridDim.x == 0 || config->gridDim.x > 0x7fffffff) {
     return cudaErrorInvalidConfiguration;
   }

@@ -64,8 +64,8 @@ template <int Bit>
 struct Switch {};
 
 // How exactly a math function must be computed. Without either, it is the C library's.
-struct Vector {};  // To 4 ulp.
-struct Rough {};   // For a result of 32 bits or fewer, to 2^-27.
+struct Vector {}; // To 4 ulp.
+struct Rough {};  // For a result of 32 bits or fewer, to 2^-27.
 
 // Why a value could not be computed.
 enum class Fault : uint8_t {

@@ -17,9 +17,12 @@ struct Bounds {
   int64_t fuel = 0;
 
   static Interval integer(const Number64& a) {
-    return Interval::integers(to_double(a.whole), to_double(a.whole), a.failed() ? unsigned(kMayFail) : 0);
+    return Interval::integers(
+        to_double(a.whole), to_double(a.whole), a.failed() ? unsigned(kMayFail) : 0);
   }
-  static Interval boolean(const Number64& a) { return Interval(a.holds()).doubting(a.failed(), kMayFail); }
+  static Interval boolean(const Number64& a) {
+    return Interval(a.holds()).doubting(a.failed(), kMayFail);
+  }
   static Interval floating(const Number64& a) {
     const Interval value = a.is_complex() ? Interval::anything(kMayFail | kInexact) : a.parts.real;
     return value.doubting(a.failed(), kMayFail);
@@ -34,7 +37,8 @@ struct Bounds {
     return value;
   }
   static Interval as_complex(const Number64& a) {
-    return a.is_complex() ? Interval::complex(0).doubting(a.failed(), kMayFail) : Interval::complex(scalar(a).doubts, false);
+    return a.is_complex() ? Interval::complex(0).doubting(a.failed(), kMayFail)
+                          : Interval::complex(scalar(a).doubts, false);
   }
   template <int Bit>
   static Interval boolean(const Number64& a, Switch<Bit>) {
@@ -94,7 +98,8 @@ struct Bounds {
         .doubting(b.low < 0, kMayFail);
   }
   static Interval shr(In a, In b) {
-    return Interval::of_corners(a, b, [](double x, double n) { return ::floor(x / power_of_two(n)); })
+    return Interval::of_corners(
+               a, b, [](double x, double n) { return ::floor(x / power_of_two(n)); })
         .doubting(b.low < 0, kMayFail);
   }
 
@@ -110,10 +115,16 @@ struct Bounds {
   static Interval max(In a, In b) { return extreme(a, b, greater<double>); }
 
   static Interval to_float(In a) { return Interval::floats(a.low, a.high, a.doubts); }
-  static Interval to_int(In a) { return Interval::integers(::trunc(a.low), ::trunc(a.high), a.doubts); }
-  static Interval floor(In a) { return Interval::integers(::floor(a.low), ::floor(a.high), a.doubts); }
+  static Interval to_int(In a) {
+    return Interval::integers(::trunc(a.low), ::trunc(a.high), a.doubts);
+  }
+  static Interval floor(In a) {
+    return Interval::integers(::floor(a.low), ::floor(a.high), a.doubts);
+  }
   static Interval ceil(In a) { return Interval::integers(::ceil(a.low), ::ceil(a.high), a.doubts); }
-  static Interval round(In a) { return Interval::integers(::rint(a.low), ::rint(a.high), a.doubts); }
+  static Interval round(In a) {
+    return Interval::integers(::rint(a.low), ::rint(a.high), a.doubts);
+  }
   static Interval as_int(In a) { return to_int(a).doubting(!a.is_int(), kMayFail); }
 
   static Interval isfinite(In a) { return Interval::truth(a.is_finite(), true, a.doubts); }
@@ -125,22 +136,23 @@ struct Bounds {
   static Interval as_real(In a) { return a.held_complex() ? a.held_in_double() : a; }
 
   static Interval isqrt(In a) {
-    return Interval::integers(::floor(::sqrt(greater(a.low, 0.0))) - (a.low > 0x1p50),
-                              ::floor(::sqrt(greater(a.high, 0.0))), a.doubts)
+    return Interval::integers(
+               ::floor(::sqrt(greater(a.low, 0.0))) - (a.low > 0x1p50),
+               ::floor(::sqrt(greater(a.high, 0.0))), a.doubts)
         .doubting(a.low < 0, kMayFail);
   }
   static Interval gcd(In a, In b) { return Interval::of(a, b, 0, greater(a.reach(), b.reach())); }
   static Interval bit_count(In a) { return Interval::integers(0, 64, a.doubts); }
   static Interval bit_length(In a) { return bit_count(a); }
 
-#define OPMINT_DEFINE(name, trend)                                               \
-  static Interval name(In a) {                                                   \
-    return trend(a, [](double x) { return library::name(x); });                  \
-  }                                                                              \
-  static Interval name(In a, Vector) { return name(a).with(kApproximate); }      \
-  static Interval name(In a, Rough) {                                            \
-    const bool large = !(a.reach() <= special::kMaxRoughAngle);                  \
-    return name(a, Vector()).doubting(large, kLargeAngle);                       \
+#define OPMINT_DEFINE(name, trend)                                          \
+  static Interval name(In a) {                                              \
+    return trend(a, [](double x) { return library::name(x); });             \
+  }                                                                         \
+  static Interval name(In a, Vector) { return name(a).with(kApproximate); } \
+  static Interval name(In a, Rough) {                                       \
+    const bool large = !(a.reach() <= special::kMaxRoughAngle);             \
+    return name(a, Vector()).doubting(large, kLargeAngle);                  \
   }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
@@ -170,7 +182,8 @@ struct Bounds {
   static Interval item(List<T> list, In index) {
     const bool inside = index.low >= double(-list.size) && index.high < double(list.size);
     Interval items = inside ? element(list, int64_t(index.low)) : element(T());
-    for (int64_t place = int64_t(inside ? index.low : 0); inside && place <= int64_t(index.high); ++place) {
+    for (int64_t place = int64_t(inside ? index.low : 0); inside && place <= int64_t(index.high);
+         ++place) {
       items = Interval::hull(items, element(list, place));
     }
     return items.with(index.doubts).doubting(!inside, kMayFail);
@@ -188,9 +201,12 @@ struct Bounds {
     check(condition.doubting(condition.low == 0, kMayFail));
   }
   template <class T>
-  static bool when(In, const T&) { return false; }
+  static bool when(In, const T&) {
+    return false;
+  }
 
-  // Follows the longest run of the loop. Where runs differ in length, a variable is any of its values.
+  // Follows the longest run of the loop. Where runs differ in length, a variable is any of its
+  // values.
   template <class Body>
   void range(In start, In stop, In step, Body body) {
     check(start.with(stop.doubts | step.doubts));
@@ -241,19 +257,23 @@ struct Bounds {
 
   // Leaves room for the last bits of another library's functions.
   static Interval loosened(In a) {
-    return Interval::floats(a.low - ::fabs(a.low) * 0x1p-48, a.high + ::fabs(a.high) * 0x1p-48, a.doubts);
+    return Interval::floats(
+        a.low - ::fabs(a.low) * 0x1p-48, a.high + ::fabs(a.high) * 0x1p-48, a.doubts);
   }
 
   template <class Function>
   static Interval rising(In a, Function f) {
-    return a.is_finite() ? loosened(Interval::floats(f(a.low), f(a.high), a.doubts)) : unknown(a, f);
+    return a.is_finite() ? loosened(Interval::floats(f(a.low), f(a.high), a.doubts))
+                         : unknown(a, f);
   }
   template <class Function>
   static Interval wave(In a, Function f) {
     return a.is_finite() ? Interval::floats(-1, 1, a.doubts) : unknown(a, f);
   }
   template <class Function>
-  static Interval unknown(In a, Function) { return Interval::anything(a.doubts); }
+  static Interval unknown(In a, Function) {
+    return Interval::anything(a.doubts);
+  }
 
   static Interval extreme(In a, In b, double (*pick)(double, double)) {
     Interval result = Interval::hull(a, b);

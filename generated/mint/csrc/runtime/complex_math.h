@@ -54,13 +54,20 @@ OPMINT_INLINE Complex<double> complex_exp(Complex<double> a) {
 struct FastComplex : Complex<double> {
   OPMINT_INLINE FastComplex(Complex<double> value) : Complex<double>(value) {}
   template <class Real>
-  OPMINT_INLINE FastComplex(Real real, double imag = 0) : Complex<double>{static_cast<double>(real), imag} {}
+  OPMINT_INLINE FastComplex(Real real, double imag = 0)
+      : Complex<double>{static_cast<double>(real), imag} {}
 
-  OPMINT_INLINE friend FastComplex operator+(FastComplex a, FastComplex b) { return {a.real + b.real, a.imag + b.imag}; }
-  OPMINT_INLINE friend FastComplex operator-(FastComplex a, FastComplex b) { return {a.real - b.real, a.imag - b.imag}; }
+  OPMINT_INLINE friend FastComplex operator+(FastComplex a, FastComplex b) {
+    return {a.real + b.real, a.imag + b.imag};
+  }
+  OPMINT_INLINE friend FastComplex operator-(FastComplex a, FastComplex b) {
+    return {a.real - b.real, a.imag - b.imag};
+  }
   OPMINT_INLINE friend FastComplex operator*(FastComplex a, FastComplex b) { return times(a, b); }
   OPMINT_INLINE friend FastComplex operator-(FastComplex a) { return {-a.real, -a.imag}; }
-  OPMINT_INLINE friend bool operator==(FastComplex a, FastComplex b) { return a.real == b.real && a.imag == b.imag; }
+  OPMINT_INLINE friend bool operator==(FastComplex a, FastComplex b) {
+    return a.real == b.real && a.imag == b.imag;
+  }
   OPMINT_INLINE friend bool operator!=(FastComplex a, FastComplex b) { return !(a == b); }
 };
 

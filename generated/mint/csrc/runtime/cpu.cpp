@@ -33,13 +33,15 @@ Isa detect_isa() {
   return Isa::Baseline;
 }
 
-// Page faults cost more than the loop itself for a large, fresh result. A huge page takes one for 512.
+// Page faults cost more than the loop itself for a large, fresh result. A huge page takes one for
+// 512.
 void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] int64_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr uintptr_t kHugePage = 2 << 20;
   if (bytes >= int64_t(2 * kHugePage)) {
     const uintptr_t address = reinterpret_cast<uintptr_t>(data);
-    const uintptr_t begin = (address + kHugePage - 1) & -kHugePage, end = (address + bytes) & -kHugePage;
+    const uintptr_t begin = (address + kHugePage - 1) & -kHugePage,
+                    end = (address + bytes) & -kHugePage;
     madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
   }
 #endif
@@ -50,7 +52,9 @@ void in_parallel(Call& call, int64_t count, int64_t grain, Work work) {
   if (count <= grain) {
     return work(0, count);
   }
-  auto blocks = [&](int64_t begin, int64_t end) { work(begin * kBlock, lesser(end * kBlock, count)); };
+  auto blocks = [&](int64_t begin, int64_t end) {
+    work(begin * kBlock, lesser(end * kBlock, count));
+  };
   const Task task = [](int64_t begin, int64_t end, void* context) {
     (*static_cast<decltype(blocks)*>(context))(begin, end);
   };
@@ -86,7 +90,8 @@ Converter converter_from(Dtype to) {
 
 Converter converter(Dtype lane, Dtype to) {
   switch (lane) {
-#define OPMINT_CASE(enumerator, Lane) case Dtype::enumerator: return converter_from<Lane>(to);
+#define OPMINT_CASE(enumerator, Lane) \
+  case Dtype::enumerator: return converter_from<Lane>(to);
     OPMINT_LANES(OPMINT_CASE)
 #undef OPMINT_CASE
     default: return nullptr;

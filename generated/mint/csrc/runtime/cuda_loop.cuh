@@ -70,7 +70,8 @@ struct ThreadGrid : Cursor<Count, std::conditional_t<sizeof(Int) == 4, int32_t, 
   OPMINT_INLINE int store(Element& element, Index i) {
     if constexpr (std::is_same_v<Int, Number64>) {
       store_exact(layout.dtype, layout.data, position, element(Int(i)));
-    } else if (layout.aligned && (position & (kQuad - 1)) == 0 && i + kQuad <= Base::extent[Base::kLast]) {
+    } else if (
+        layout.aligned && (position & (kQuad - 1)) == 0 && i + kQuad <= Base::extent[Base::kLast]) {
       const auto a = element(i), b = element(i + 1), c = element(i + 2), d = element(i + 3);
       with_element(layout.dtype, [&](auto tag) {
         using T = typename decltype(tag)::Type;
@@ -102,7 +103,8 @@ struct ThreadGrid : Cursor<Count, std::conditional_t<sizeof(Int) == 4, int32_t, 
 };
 
 template <class Body, class Py, class Int>
-__global__ void __launch_bounds__(kThreads) elements(const Body body, const Layout<Body::kAxes> layout) {
+__global__ void __launch_bounds__(kThreads)
+    elements(const Body body, const Layout<Body::kAxes> layout) {
   const int64_t share = int64_t(layout.rounds) * kRound;
   const int64_t block = blockIdx.x * share;
   const int64_t begin = block + threadIdx.x * kQuad, end = lesser(block + share, layout.count);
@@ -131,11 +133,15 @@ void run_on_cuda(const Body& body, const Job& job) {
   const auto fast = [&](auto switches) {
     constexpr unsigned kSwitches = decltype(switches)::value;
     return job.mode == Mode::Wide ? elements<Body, Fast<int64_t, kSwitches, false>, int64_t>
-        : job.mode == Mode::Rough ? elements<Body, Fast<int32_t, kSwitches, Body::kHasRough>, int32_t>
-                                  : elements<Body, Fast<int32_t, kSwitches, false>, int32_t>;
+        : job.mode == Mode::Rough
+        ? elements<Body, Fast<int32_t, kSwitches, Body::kHasRough>, int32_t>
+        : elements<Body, Fast<int32_t, kSwitches, false>, int32_t>;
   };
-  const auto kernel = job.mode == Mode::Checked ? elements<Body, Checked<64>, Number64> : with_switches(body, fast);
-  launch(kernel, (job.count - 1) / (int64_t(layout.rounds) * kRound) + 1, job.target.stream, body, layout);
+  const auto kernel =
+      job.mode == Mode::Checked ? elements<Body, Checked<64>, Number64> : with_switches(body, fast);
+  launch(
+      kernel, (job.count - 1) / (int64_t(layout.rounds) * kRound) + 1, job.target.stream, body,
+      layout);
 }
 
 } // namespace opmint

@@ -29,7 +29,8 @@ struct Fast {
   template <class... T>
   static constexpr bool kComplex = (kIsComplex<T> || ...);
   template <class... T>
-  using Real = std::conditional_t<kFloat<T...>, double, std::conditional_t<(kBool<T> && ...), bool, Int>>;
+  using Real =
+      std::conditional_t<kFloat<T...>, double, std::conditional_t<(kBool<T> && ...), bool, Int>>;
   template <class... T>
   using Common = std::conditional_t<kComplex<T...>, FastComplex, Real<T...>>;
 
@@ -48,7 +49,9 @@ struct Fast {
   OPMINT_INLINE static double scalar(const Number64& a) {
     return a.is_integer() ? static_cast<double>(static_cast<int64_t>(a.whole)) : a.parts.real;
   }
-  OPMINT_INLINE static FastComplex as_complex(const Number64& a) { return {scalar(a), a.parts.imag}; }
+  OPMINT_INLINE static FastComplex as_complex(const Number64& a) {
+    return {scalar(a), a.parts.imag};
+  }
   template <int Bit>
   OPMINT_INLINE static Known<(Switches >> Bit & 1) != 0> boolean(const Number64&, Switch<Bit>) {
     return {};
@@ -68,11 +71,17 @@ struct Fast {
     }
   }
   template <class A, class B>
-  OPMINT_INLINE static Common<A> select(Known<true>, A a, B) { return a; }
+  OPMINT_INLINE static Common<A> select(Known<true>, A a, B) {
+    return a;
+  }
   template <class A, class B>
-  OPMINT_INLINE static Common<B> select(Known<false>, A, B b) { return b; }
+  OPMINT_INLINE static Common<B> select(Known<false>, A, B b) {
+    return b;
+  }
   template <class A>
-  OPMINT_INLINE static Common<A> provided(bool, A a, Fault) { return a; }
+  OPMINT_INLINE static Common<A> provided(bool, A a, Fault) {
+    return a;
+  }
 
   template <class A, class B>
   OPMINT_INLINE static auto div(A a, B b) {
@@ -122,22 +131,38 @@ struct Fast {
     }
   }
   template <class A, class B>
-  OPMINT_INLINE static auto min(A a, B b) { return lesser<Common<A, B, Int>>(a, b); }
+  OPMINT_INLINE static auto min(A a, B b) {
+    return lesser<Common<A, B, Int>>(a, b);
+  }
   template <class A, class B>
-  OPMINT_INLINE static auto max(A a, B b) { return greater<Common<A, B, Int>>(a, b); }
+  OPMINT_INLINE static auto max(A a, B b) {
+    return greater<Common<A, B, Int>>(a, b);
+  }
 
   template <class A>
-  OPMINT_INLINE double to_float(A a) const { return static_cast<double>(number(a)); }
+  OPMINT_INLINE double to_float(A a) const {
+    return static_cast<double>(number(a));
+  }
   template <class A>
-  OPMINT_INLINE Int to_int(A a) const { return static_cast<Int>(number(a)); }
+  OPMINT_INLINE Int to_int(A a) const {
+    return static_cast<Int>(number(a));
+  }
   template <class A>
-  OPMINT_INLINE Int as_int(A a) const { return to_int(a); }
+  OPMINT_INLINE Int as_int(A a) const {
+    return to_int(a);
+  }
   template <class A>
-  OPMINT_INLINE static Int floor(A a) { return kFloat<A> ? Int(::floor(double(a))) : Int(a); }
+  OPMINT_INLINE static Int floor(A a) {
+    return kFloat<A> ? Int(::floor(double(a))) : Int(a);
+  }
   template <class A>
-  OPMINT_INLINE static Int ceil(A a) { return kFloat<A> ? Int(::ceil(double(a))) : Int(a); }
+  OPMINT_INLINE static Int ceil(A a) {
+    return kFloat<A> ? Int(::ceil(double(a))) : Int(a);
+  }
   template <class A>
-  OPMINT_INLINE static Int round(A a) { return kFloat<A> ? Int(::rint(double(a))) : Int(a); }
+  OPMINT_INLINE static Int round(A a) {
+    return kFloat<A> ? Int(::rint(double(a))) : Int(a);
+  }
   template <class A>
   OPMINT_INLINE Common<A, Int> number(A a) const {
     if constexpr (kBool<A>) {
@@ -152,21 +177,27 @@ struct Fast {
 
   OPMINT_INLINE static FastComplex complex(double a, double b) { return {a, b}; }
   template <class A>
-  OPMINT_INLINE static A real(A a) { return a; }
+  OPMINT_INLINE static A real(A a) {
+    return a;
+  }
   OPMINT_INLINE static double real(FastComplex a) { return a.real; }
   template <class A>
-  OPMINT_INLINE static A imag(A) { return 0; }
+  OPMINT_INLINE static A imag(A) {
+    return 0;
+  }
   OPMINT_INLINE static double imag(FastComplex a) { return a.imag; }
   template <class A>
-  OPMINT_INLINE static auto as_real(A a) { return real(a); }
+  OPMINT_INLINE static auto as_real(A a) {
+    return real(a);
+  }
 
   OPMINT_INLINE static Int isqrt(Int a) { return integer_root(greater<Int>(a, 0)); }
   OPMINT_INLINE static Int gcd(Int a, Int b) { return common_divisor(magnitude(a), magnitude(b)); }
   OPMINT_INLINE static Int bit_count(Int a) { return count_ones(magnitude(a)); }
   OPMINT_INLINE static Int bit_length(Int a) { return count_digits(magnitude(a)); }
 
-#define OPMINT_DEFINE(name, trend)                                             \
-  OPMINT_INLINE static double name(double a) { return library::name(a); }      \
+#define OPMINT_DEFINE(name, trend)                                        \
+  OPMINT_INLINE static double name(double a) { return library::name(a); } \
   OPMINT_INLINE static double name(double a, Vector) { return vector::name(a); }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
@@ -221,18 +252,26 @@ struct Fast {
   template <class... Unused>
   OPMINT_INLINE static void require(const Unused&...) {}
   template <class... Unused>
-  OPMINT_INLINE static bool when(const Unused&...) { return false; }
+  OPMINT_INLINE static bool when(const Unused&...) {
+    return false;
+  }
 
   template <class Body>
   OPMINT_INLINE static void range(Int start, Int stop, Int step, Body body) {
     each_in_range(start, stop, step, body);
   }
   template <class A>
-  OPMINT_INLINE static Common<A> variable(A first) { return first; }
+  OPMINT_INLINE static Common<A> variable(A first) {
+    return first;
+  }
   template <class A>
-  OPMINT_INLINE static double variable(A first, Tag<double>) { return real(first); }
+  OPMINT_INLINE static double variable(A first, Tag<double>) {
+    return real(first);
+  }
   template <class T, class A>
-  OPMINT_INLINE static void carry(T& variable, A next) { variable = static_cast<T>(real(next)); }
+  OPMINT_INLINE static void carry(T& variable, A next) {
+    variable = static_cast<T>(real(next));
+  }
 
  private:
   OPMINT_INLINE static Unsigned<Int> shift_count(Int count) {

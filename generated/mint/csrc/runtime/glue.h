@@ -17,7 +17,9 @@ namespace opmint {
 
 // Symbolic sizes as plain ones, and back.
 inline int64_t concrete(const c10::SymInt& value) { return value.guard_int(__FILE__, __LINE__); }
-inline at::IntArrayRef concrete(c10::SymIntArrayRef values) { return C10_AS_INTARRAYREF_SLOW(values); }
+inline at::IntArrayRef concrete(c10::SymIntArrayRef values) {
+  return C10_AS_INTARRAYREF_SLOW(values);
+}
 inline std::optional<int64_t> concrete(const std::optional<c10::SymInt>& value) {
   return value ? std::make_optional(concrete(*value)) : std::nullopt;
 }
@@ -26,7 +28,9 @@ inline at::OptionalIntArrayRef concrete(at::OptionalSymIntArrayRef values) {
 }
 
 inline c10::SymInt symbolic(int64_t value) { return value; }
-inline c10::SymIntArrayRef symbolic(at::IntArrayRef values) { return c10::fromIntArrayRefSlow(values); }
+inline c10::SymIntArrayRef symbolic(at::IntArrayRef values) {
+  return c10::fromIntArrayRefSlow(values);
+}
 inline std::optional<c10::SymInt> symbolic(std::optional<int64_t> value) {
   return value ? std::make_optional(symbolic(*value)) : std::nullopt;
 }
@@ -87,19 +91,23 @@ at::ScalarType infer_dtype(const Values&... values) {
 }
 
 // No gradient flows through a factory, and dropping one in silence would be a wrong result.
-inline void refuse_gradient(const char* name, const char* argument, const std::optional<at::Tensor>& tensor) {
+inline void refuse_gradient(
+    const char* name, const char* argument, const std::optional<at::Tensor>& tensor) {
   TORCH_CHECK(
-      !tensor || !tensor->requires_grad() || !c10::GradMode::is_enabled(),
-      name, ": no gradient flows to '", argument, "', which requires one; detach it");
+      !tensor || !tensor->requires_grad() || !c10::GradMode::is_enabled(), name,
+      ": no gradient flows to '", argument, "', which requires one; detach it");
 }
 
-C10_NOINLINE inline c10::DispatchKey find_backend(const c10::OperatorHandle& op, at::Layout layout, at::Device device) {
+C10_NOINLINE inline c10::DispatchKey find_backend(
+    const c10::OperatorHandle& op, at::Layout layout, at::Device device) {
   const std::string& name = op.operator_name().name;
-  TORCH_CHECK_NOT_IMPLEMENTED(layout == at::kStrided, name, ": layout ", layout, " is not supported");
+  TORCH_CHECK_NOT_IMPLEMENTED(
+      layout == at::kStrided, name, ": layout ", layout, " is not supported");
   // The dtype would only tell quantized backends apart, and the kernel refuses those dtypes.
   const c10::DispatchKey key = c10::computeDispatchKey(at::kFloat, layout, device);
   TORCH_CHECK_NOT_IMPLEMENTED(
-      op.hasComputedKernelForDispatchKey(key), name, ": this build has no kernel for the device ", device);
+      op.hasComputedKernelForDispatchKey(key), name, ": this build has no kernel for the device ",
+      device);
   return key;
 }
 
@@ -111,14 +119,17 @@ template <class Return, class... Args>
 class Handle<Return(Args...)> {
  public:
   C10_NOINLINE Handle(const char* name, const char* overload)
-      : op_(c10::Dispatcher::singleton().findSchemaOrThrow(name, overload).typed<Return(Args...)>()) {}
+      : op_(c10::Dispatcher::singleton()
+                .findSchemaOrThrow(name, overload)
+                .typed<Return(Args...)>()) {}
 
   C10_NOINLINE Return call(Args... args) const { return op_.call(std::forward<Args>(args)...); }
 
   // What BackendSelect does. It goes by the result alone: a tensor argument may be elsewhere.
   C10_NOINLINE Return call_backend(at::Layout layout, at::Device device, Args... args) const {
     const bool usual = layout == at::kStrided && device.is_cpu();
-    const c10::DispatchKeySet keys = usual ? c10::DispatchKeySet(c10::DispatchKey::CPU) : c10::DispatchKeySet(find_backend(op_, layout, device));
+    const c10::DispatchKeySet keys = usual ? c10::DispatchKeySet(c10::DispatchKey::CPU)
+                                           : c10::DispatchKeySet(find_backend(op_, layout, device));
     return op_.redispatch(keys, std::forward<Args>(args)...);
   }
 

@@ -62,7 +62,9 @@ struct Interval {
   Interval with(unsigned more) const { return {low, high, doubts | more, sort}; }
   Interval doubting(bool possible, unsigned more) const { return with(possible ? more : 0); }
   // For an int that must survive being made a double.
-  unsigned rounding() const { return sort <= Sort::Either && reach() >= 0x1p53 ? unsigned(kInexact) : 0; }
+  unsigned rounding() const {
+    return sort <= Sort::Either && reach() >= 0x1p53 ? unsigned(kInexact) : 0;
+  }
 
   // In a variable that is a double in the fast loop.
   Interval held_in_double() const {
@@ -82,7 +84,8 @@ struct Interval {
 
   static Interval hull(const Interval& first, const Interval& second) {
     const Interval a = first.held_beside(second), b = second.held_beside(first);
-    return {lesser(a.low, b.low), greater(a.high, b.high), a.doubts | b.doubts, lesser(a.sort, b.sort)};
+    return {
+        lesser(a.low, b.low), greater(a.high, b.high), a.doubts | b.doubts, lesser(a.sort, b.sort)};
   }
 
   // The result of arithmetic on a and b, which lies between these ends if they are finite.
@@ -94,7 +97,8 @@ struct Interval {
     if (a.held_complex() || b.held_complex()) {
       return complex(doubts).doubting(greater(a.sort, b.sort) == Sort::Any, kMayFail | kInexact);
     }
-    const Interval result = a.is_finite() && b.is_finite() ? floats(low, high, doubts) : anything(doubts);
+    const Interval result =
+        a.is_finite() && b.is_finite() ? floats(low, high, doubts) : anything(doubts);
     return result.doubting(!a.is_float() && !b.is_float(), kMayFail | kInexact);
   }
 

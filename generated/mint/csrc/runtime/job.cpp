@@ -66,7 +66,8 @@ void Shape::validate() {
   for (int64_t place = 0; place < rank_; ++place) {
     const int64_t size = sizes_[place];
     if (size < 0) {
-      raise_on_host({"Trying to create tensor with negative dimension ", Number(size), ": ", sizes()});
+      raise_on_host(
+          {"Trying to create tensor with negative dimension ", Number(size), ": ", sizes()});
     }
     overflowed |= __builtin_mul_overflow(count_, size, &count_);
     empty |= size == 0;
@@ -110,10 +111,10 @@ Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
   doubts |= Search(body, job).doubts_of(box);
   const DtypeInfo about = info(dtype);
   const bool short_floats = about.category >= Category::Floating && about.eps > 0x1p-24;
-  job.mode = doubts & (kMayFail | kInexact)      ? Mode::Checked
-      : doubts & kWide                           ? Mode::Wide
+  job.mode = doubts & (kMayFail | kInexact)     ? Mode::Checked
+      : doubts & kWide                          ? Mode::Wide
       : short_floats && !(doubts & kLargeAngle) ? Mode::Rough
-                                                 : Mode::Narrow;
+                                                : Mode::Narrow;
   return job;
 }
 

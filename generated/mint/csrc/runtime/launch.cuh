@@ -11,7 +11,8 @@ constexpr int kThreads = 256;
 
 // Starts `kernel` on the current device, and does not wait for it.
 template <class... Parameters, class... Arguments>
-void launch(void (*kernel)(Parameters...), int64_t blocks, void* stream, const Arguments&... arguments) {
+void launch(
+    void (*kernel)(Parameters...), int64_t blocks, void* stream, const Arguments&... arguments) {
   cudaLaunchConfig_t config = {};
   config.gridDim = dim3(static_cast<unsigned>(blocks));
   config.blockDim = dim3(kThreads);

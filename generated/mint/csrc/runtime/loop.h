@@ -18,9 +18,13 @@ struct BoxGrid {
     return Interval::integers(double(box.first[axis]), double(box.last[axis]), 0);
   }
   template <class Inside>
-  void outer(int axis, Inside inside) { inside(indices(axis)); }
+  void outer(int axis, Inside inside) {
+    inside(indices(axis));
+  }
   template <class Element>
-  void inner(Element element) { bounds.store(dtype, element(indices(last_axis))); }
+  void inner(Element element) {
+    bounds.store(dtype, element(indices(last_axis)));
+  }
 };
 
 // Walks one element at a time, on the host.
@@ -35,7 +39,9 @@ struct ElementGrid : Cursor<Count, int64_t> {
       : Base(job.extents, begin), job(job), position(begin), end(end) {}
 
   template <class Inside>
-  void outer(int axis, Inside inside) { Base::template walk<Number64>(axis, inside); }
+  void outer(int axis, Inside inside) {
+    Base::template walk<Number64>(axis, inside);
+  }
 
   template <class Element>
   void inner(Element element) {
@@ -49,10 +55,11 @@ struct ElementGrid : Cursor<Count, int64_t> {
 
 template <class Body>
 AnyBody any_body(const Body& body) {
-  const auto bound = [](const void* body, Dtype dtype, const Box& box, Bounds& bounds) __attribute__((flatten)) {
-    BoxGrid grid{box, Body::kAxes - 1, dtype, bounds};
-    static_cast<const Body*>(body)->run(bounds, grid);
-  };
+  const auto bound = [](const void* body, Dtype dtype, const Box& box, Bounds& bounds)
+                         __attribute__((flatten)) {
+                           BoxGrid grid{box, Body::kAxes - 1, dtype, bounds};
+                           static_cast<const Body*>(body)->run(bounds, grid);
+                         };
   const auto run_checked = [](const void* body, const Job& job, int64_t begin, int64_t end) {
     Checked<64> py;
     ElementGrid<Body::kAxes> grid(job, begin, end);
@@ -62,9 +69,7 @@ AnyBody any_body(const Body& body) {
 }
 
 // For a body of `pass`, and for a result with no elements, whose body Python would never run.
-inline void allocate(Call& call, const Shape& shape) {
-  call.allocate(shape.sizes(), Access::None);
-}
+inline void allocate(Call& call, const Shape& shape) { call.allocate(shape.sizes(), Access::None); }
 
 inline void fill(Call& call, const Shape& shape, const Number64& value) {
   Pattern pattern;
@@ -87,7 +92,8 @@ template <class Body>
 void loop(Call& call, const Shape& shape, const Body& body) {
   const AnyBody any = any_body(body);
   Job job = plan(any, shape, call.dtype());
-  job.target = call.allocate(shape.sizes(), job.mode == Mode::Checked ? Access::MayFail : Access::InOrder);
+  job.target =
+      call.allocate(shape.sizes(), job.mode == Mode::Checked ? Access::MayFail : Access::InOrder);
   if (job.target.on_cuda) {
 #ifdef OPMINT_CUDA
     run_on_cuda(with_lists_on_cuda(call, job.target, body), job);

@@ -9,9 +9,7 @@ namespace opmint {
 
 enum class Kind : uint8_t { Bool, Int, Float, Complex };
 
-OPMINT_INLINE bool fits_64(int128 a) {
-  return a == static_cast<int64_t>(a);
-}
+OPMINT_INLINE bool fits_64(int128 a) { return a == static_cast<int64_t>(a); }
 
 OPMINT_INLINE double to_double(int128 a) {
   return fits_64(a) ? static_cast<double>(static_cast<int64_t>(a)) : static_cast<double>(a);
@@ -95,7 +93,7 @@ struct Exact {
   OPMINT_INLINE friend Exact operator~(const Exact& a) { return integer(~a.whole).after(a); }
   OPMINT_INLINE friend Exact operator!(const Exact& a) { return Exact(!a.holds()).after(a); }
 
-#define OPMINT_BITWISE(op)                                                  \
+#define OPMINT_BITWISE(op)                                                 \
   OPMINT_INLINE friend Exact operator op(const Exact& a, const Exact& b) { \
     return integer(a.whole op b.whole).after(a, b);                        \
   }
@@ -104,9 +102,9 @@ struct Exact {
   OPMINT_BITWISE(^)
 #undef OPMINT_BITWISE
 
-#define OPMINT_ORDER(op)                                                    \
+#define OPMINT_ORDER(op)                                                   \
   OPMINT_INLINE friend Exact operator op(const Exact& a, const Exact& b) { \
-    return Exact(order(a, b) op 0).after(a, b); \
+    return Exact(order(a, b) op 0).after(a, b);                            \
   }
   OPMINT_ORDER(<)
   OPMINT_ORDER(<=)

@@ -58,17 +58,21 @@ inline bool overlaps_itself(const at::Tensor& tensor) {
 // The bytes of its storage that a tensor lies within.
 inline std::pair<int64_t, int64_t> extent_of(const at::Tensor& tensor) {
   const int64_t begin = tensor.storage_offset() * tensor.element_size();
-  return {begin, begin + at::detail::computeStorageNbytes(tensor.sizes(), tensor.strides(), tensor.element_size())};
+  return {
+      begin,
+      begin +
+          at::detail::computeStorageNbytes(
+              tensor.sizes(), tensor.strides(), tensor.element_size())};
 }
 
 inline void check_writable(const char* name, const at::Tensor& out) {
   TORCH_CHECK_NOT_IMPLEMENTED(!out.is_nested(), name, ": nested tensors are not supported");
   TORCH_CHECK(
-      !out.requires_grad() || !c10::GradMode::is_enabled(),
-      name, ": out= does not support automatic differentiation, but the tensor requires grad");
+      !out.requires_grad() || !c10::GradMode::is_enabled(), name,
+      ": out= does not support automatic differentiation, but the tensor requires grad");
   TORCH_CHECK(
-      !out.is_inference() || c10::InferenceMode::is_enabled(),
-      name, ": an inference tensor cannot be written outside inference mode");
+      !out.is_inference() || c10::InferenceMode::is_enabled(), name,
+      ": an inference tensor cannot be written outside inference mode");
 }
 
 // As for torch's operators, tensors with gaps may interleave.
@@ -80,20 +84,21 @@ inline void check_apart(const char* name, const at::Tensor& out, const at::Tenso
   const auto [begin, end] = extent_of(input);
   const bool dense = out.is_non_overlapping_and_dense() && input.is_non_overlapping_and_dense();
   TORCH_CHECK(
-      dense ? out_end <= begin || end <= out_begin : out_begin != begin,
-      name, ": some elements of an input and of out refer to a single memory location");
+      dense ? out_end <= begin || end <= out_begin : out_begin != begin, name,
+      ": some elements of an input and of out refer to a single memory location");
 }
 
 // Gives `out` these sizes and counts the write. If that fails, `out` is as it was.
 inline void prepare_out(
-    const char* name, const at::Tensor& out, at::IntArrayRef sizes, std::optional<at::MemoryFormat> format) {
+    const char* name, const at::Tensor& out, at::IntArrayRef sizes,
+    std::optional<at::MemoryFormat> format) {
   if (out.sizes() == sizes) {
     TORCH_CHECK(
-        !overlaps_itself(out),
-        name, ": more than one element of out refers to a single memory location; clone it first");
+        !overlaps_itself(out), name,
+        ": more than one element of out refers to a single memory location; clone it first");
     TORCH_CHECK(
-        out.numel() == 0 || extent_of(out).second <= int64_t(out.storage().nbytes()),
-        name, ": the storage of out is too small for its shape");
+        out.numel() == 0 || extent_of(out).second <= int64_t(out.storage().nbytes()), name,
+        ": the storage of out is too small for its shape");
   } else {
     // resize_ changes the shape before it finds that the storage cannot grow.
     const at::DimVector old_sizes(out.sizes()), old_strides(out.strides());

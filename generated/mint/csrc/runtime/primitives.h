@@ -9,11 +9,16 @@
 
 namespace opmint {
 
-template <class T> struct UnsignedOf;
-template <> struct UnsignedOf<int32_t> : Tag<uint32_t> {};
-template <> struct UnsignedOf<int64_t> : Tag<uint64_t> {};
-template <> struct UnsignedOf<int128> : Tag<uint128> {};
-template <class T> using Unsigned = typename UnsignedOf<T>::Type;
+template <class T>
+struct UnsignedOf;
+template <>
+struct UnsignedOf<int32_t> : Tag<uint32_t> {};
+template <>
+struct UnsignedOf<int64_t> : Tag<uint64_t> {};
+template <>
+struct UnsignedOf<int128> : Tag<uint128> {};
+template <class T>
+using Unsigned = typename UnsignedOf<T>::Type;
 
 template <class T>
 OPMINT_INLINE T lesser(T a, T b) {
@@ -30,9 +35,7 @@ OPMINT_INLINE Unsigned<T> magnitude(T a) {
   return a < 0 ? 0 - static_cast<Unsigned<T>>(a) : static_cast<Unsigned<T>>(a);
 }
 
-OPMINT_INLINE bool is_finite(double a) {
-  return ::fabs(a) < INFINITY;
-}
+OPMINT_INLINE bool is_finite(double a) { return ::fabs(a) < INFINITY; }
 
 // For b other than 0, and other than -1 where a is the lowest value.
 template <class T>
@@ -103,7 +106,8 @@ OPMINT_INLINE T integer_root(T n) {
 // Where `index` points in a list of `size`, or -1 if outside it.
 template <class T>
 OPMINT_INLINE int64_t place_in(int64_t size, T index) {
-  return index < -size || index >= size ? -1 : static_cast<int64_t>(index < 0 ? index + size : index);
+  return index < -size || index >= size ? -1
+                                        : static_cast<int64_t>(index < 0 ? index + size : index);
 }
 
 // The index along one dimension of the element at `position` among `sizes`.

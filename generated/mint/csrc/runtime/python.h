@@ -29,8 +29,7 @@ namespace opmint::python {
 
 // How THPVariable begins, since torch 2.10.
 struct TensorObject {
-  PyObject_HEAD
-  at::Tensor tensor;
+  PyObject_HEAD at::Tensor tensor;
 };
 
 // Thrown when a Python exception has been set.
@@ -63,7 +62,9 @@ inline bool holds(int status) {
   return status;
 }
 
-inline Owned attribute(PyObject* object, const char* name) { return own(PyObject_GetAttrString(object, name)); }
+inline Owned attribute(PyObject* object, const char* name) {
+  return own(PyObject_GetAttrString(object, name));
+}
 
 // Kept for the life of the process.
 inline PyObject* imported(const char* module, const char* name) {

@@ -62,7 +62,8 @@ struct Mismatch {
 
 class Arguments {
  public:
-  Arguments(const char* function, const Overload& overload) : function(function), overload(overload) {}
+  Arguments(const char* function, const Overload& overload)
+      : function(function), overload(overload) {}
 
   const char* const function;
   const Overload& overload;
@@ -122,7 +123,9 @@ class Arguments {
   }
   template <class Type>
   std::optional<Read<Type>> optional(int place, std::optional<Read<Type>> fallback = {}) const {
-    return !slots_[place] ? fallback : has(place) ? std::make_optional(get<Type>(place)) : std::nullopt;
+    return !slots_[place] ? fallback
+        : has(place)      ? std::make_optional(get<Type>(place))
+                          : std::nullopt;
   }
   Owned usual(int place) const {
     return has(place) ? naming(place, overload.parameters[place].usual) : share(Py_None);
@@ -131,7 +134,9 @@ class Arguments {
   C10_NOINLINE std::string explain(const Mismatch& mismatch) const {
     using Cause = Mismatch::Cause;
     if (mismatch.cause == Cause::TooMany) {
-      return c10::str("takes ", overload.positional, " positional argument(s) but ", mismatch.place, " were given");
+      return c10::str(
+          "takes ", overload.positional, " positional argument(s) but ", mismatch.place,
+          " were given");
     }
     if (mismatch.cause == Cause::Unknown) {
       return c10::str("got an unexpected keyword argument '", Str::read(mismatch.object), "'");
@@ -139,7 +144,9 @@ class Arguments {
     const Parameter& wanted = overload.parameters[mismatch.place];
     if (mismatch.cause != Cause::WrongType) {
       const bool repeated = mismatch.cause == Cause::Repeated;
-      return c10::str(repeated ? "got multiple values for" : "missing required", " argument '", wanted.name, "'");
+      return c10::str(
+          repeated ? "got multiple values for" : "missing required", " argument '", wanted.name,
+          "'");
     }
     std::string found = Py_TYPE(mismatch.object)->tp_name;
     if (Ints::is_list(mismatch.object) && wanted.match(own(PyTuple_New(0)).get()) != Match::No) {
@@ -171,7 +178,8 @@ class Arguments {
         return place;
       }
     }
-    const bool is_input = (overload.parameters[0].flags & kIsSelf) && PyUnicode_CompareWithASCIIString(keyword, "input") == 0;
+    const bool is_input = (overload.parameters[0].flags & kIsSelf) &&
+        PyUnicode_CompareWithASCIIString(keyword, "input") == 0;
     return is_input ? 0 : -1;
   }
 

@@ -48,7 +48,9 @@ inline void check_against_out(const Arguments& arguments, bool requires_grad) {
   const int options = arguments.overload.options;
   const at::Tensor out = arguments.get<Tensor>(arguments.overload.out);
   const auto confirm = [&](const char* name, bool agrees, auto given, auto actual) {
-    TORCH_CHECK(agrees, arguments.function, "(): ", name, " ", given, " does not match ", name, " of out (", actual, ")");
+    TORCH_CHECK(
+        agrees, arguments.function, "(): ", name, " ", given, " does not match ", name, " of out (",
+        actual, ")");
   };
   if (const auto dtype = arguments.optional<Dtype>(options + kDtype)) {
     confirm("dtype", *dtype == out.scalar_type(), *dtype, out.scalar_type());
@@ -57,7 +59,8 @@ inline void check_against_out(const Arguments& arguments, bool requires_grad) {
     confirm("layout", *layout == out.layout(), *layout, out.layout());
   }
   if (const auto device = arguments.optional<Device>(options + kDevice)) {
-    const bool same_index = !device->has_index() || !out.device().has_index() || *device == out.device();
+    const bool same_index =
+        !device->has_index() || !out.device().has_index() || *device == out.device();
     confirm("device", device->type() == out.device().type() && same_index, *device, out.device());
   }
   if (arguments.optional<Bool>(options + kPinMemory).value_or(false)) {
@@ -68,7 +71,8 @@ inline void check_against_out(const Arguments& arguments, bool requires_grad) {
       "Only Tensors of floating point and complex dtype can require gradients");
 }
 
-C10_NOINLINE inline Owned call_through_torch_ops(const Function& function, const Arguments& arguments) {
+C10_NOINLINE inline Owned call_through_torch_ops(
+    const Function& function, const Arguments& arguments) {
   const Overload& overload = arguments.overload;
   const Owned positional = own(PyList_New(0)), keywords = own(PyDict_New());
   for (int place = 0; place < (overload.out < 0 ? overload.count - 1 : overload.out + 1); ++place) {
@@ -76,9 +80,10 @@ C10_NOINLINE inline Owned call_through_torch_ops(const Function& function, const
       continue;
     }
     const Owned value = arguments.usual(place);
-    holds(place < overload.positional && place == PyList_GET_SIZE(positional.get())
-              ? PyList_Append(positional.get(), value.get())
-              : PyDict_SetItem(keywords.get(), overload.parameters[place].interned, value.get()));
+    holds(
+        place < overload.positional && place == PyList_GET_SIZE(positional.get())
+            ? PyList_Append(positional.get(), value.get())
+            : PyDict_SetItem(keywords.get(), overload.parameters[place].interned, value.get()));
   }
   const Owned packet = attribute(attribute(imports->ops, function.space).get(), function.name);
   const Owned op = attribute(packet.get(), *overload.name ? overload.name : "default");
@@ -95,7 +100,8 @@ inline Owned call_bound(const Function& function, Arguments& arguments) {
   apply_modes(arguments);
   if (arguments.traced) {
     Owned result = call_through_torch_ops(function, arguments);
-    return requires_grad ? own(PyObject_CallMethod(result.get(), "requires_grad_", nullptr)) : std::move(result);
+    return requires_grad ? own(PyObject_CallMethod(result.get(), "requires_grad_", nullptr))
+                         : std::move(result);
   }
   Warnings warnings;
   const at::Tensor result = overload.call(arguments);
@@ -119,7 +125,8 @@ struct Invocation {
     PyObject* out = nullptr;
     for (Py_ssize_t given = 0; keywords && given < PyTuple_GET_SIZE(keywords); ++given) {
       PyObject* const keyword = PyTuple_GET_ITEM(keywords, given);
-      if (keyword == imports->out || (!PyUnicode_CHECK_INTERNED(keyword) && PyUnicode_Compare(keyword, imports->out) == 0)) {
+      if (keyword == imports->out ||
+          (!PyUnicode_CHECK_INTERNED(keyword) && PyUnicode_Compare(keyword, imports->out) == 0)) {
         out = args[count + given];
       }
     }
@@ -142,13 +149,18 @@ struct Invocation {
     std::string reason, reasons;
     int candidates = 0;
     each_candidate([&](const Arguments& arguments, const Mismatch& mismatch) {
-      reason = mismatch.cause == Mismatch::Cause::None ? "the arguments changed" : arguments.explain(mismatch);
+      reason = mismatch.cause == Mismatch::Cause::None ? "the arguments changed"
+                                                       : arguments.explain(mismatch);
       reasons += c10::str("\n * ", arguments.overload.signature, "\n     ", reason);
       return ++candidates < 0;
     });
-    raise(PyExc_TypeError, candidates == 1
-        ? c10::str(function.name, "(): ", reason)
-        : c10::str(function.name, "() received an invalid combination of arguments; expected one of:", reasons));
+    raise(
+        PyExc_TypeError,
+        candidates == 1
+            ? c10::str(function.name, "(): ", reason)
+            : c10::str(
+                  function.name,
+                  "() received an invalid combination of arguments; expected one of:", reasons));
   }
 };
 
@@ -202,7 +214,8 @@ inline PyObject* make_module(const char* name, std::initializer_list<Export> exp
     auto& methods = *new std::vector<PyMethodDef>();
     for (const Export& each : exports) {
       methods.push_back(each.method);
-      for (const Overload& overload : at::ArrayRef<Overload>(each.function.overloads, each.function.count)) {
+      for (const Overload& overload :
+           at::ArrayRef<Overload>(each.function.overloads, each.function.count)) {
         for (int place = 0; place < overload.count; ++place) {
           Parameter& parameter = overload.parameters[place];
           parameter.interned = own(PyUnicode_InternFromString(parameter.name)).release();
@@ -210,8 +223,15 @@ inline PyObject* make_module(const char* name, std::initializer_list<Export> exp
       }
     }
     methods.push_back({});
-    PyModuleDef* const definition = new PyModuleDef{
-        PyModuleDef_HEAD_INIT, name, nullptr, -1, methods.data(), nullptr, nullptr, nullptr, nullptr};
+    PyModuleDef* const definition = new PyModuleDef{PyModuleDef_HEAD_INIT,
+                                                    name,
+                                                    nullptr,
+                                                    -1,
+                                                    methods.data(),
+                                                    nullptr,
+                                                    nullptr,
+                                                    nullptr,
+                                                    nullptr};
     return own(PyModule_Create(definition));
   });
 }

@@ -1,0 +1,53 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+import torch
+
+from opmint.build.toolchain import find_toolchain
+from tests.support.packages import BUILT, LIBRARY, build
+
+
+def run_program(source, namespace, tmp_path):
+    toolchain = find_toolchain("off")
+    root, package = toolchain.torch.root, BUILT / namespace
+    command = [
+        *toolchain.cxx,
+        f"-std=c++{toolchain.torch.standard}",
+        Path(__file__).with_name(source),
+    ]
+    command += [
+        "-Wall",
+        "-Werror",
+        "-rdynamic",
+        "-isystem",
+        root / "include",
+        "-I",
+        BUILT,
+        "-o",
+        tmp_path / "program",
+    ]
+    for folder in (package, root / "lib"):
+        command += ["-L", folder, f"-Wl,-rpath,{folder}"]
+    subprocess.run([*command, f"-l{namespace}_ops", "-ltorch_cpu", "-lc10"], check=True)
+    return subprocess.run(
+        tmp_path / "program", check=True, stdout=subprocess.PIPE, text=True
+    ).stdout
+
+
+def test_a_program_calls_both_forms(mint, tmp_path):
+    assert run_program("caller.cpp", "mint", tmp_path) == "all right\n"
+
+
+@pytest.mark.skipif(torch.version.cuda is not None, reason="torch has the real CUDA backend")
+def test_launches_go_to_the_right_device_and_its_current_stream(tmp_path):
+    build(LIBRARY, "mint", on_host=True)
+    launches = run_program("fake_cuda.cpp", "mint_on_host", tmp_path).splitlines()
+    assert launches == ["device 0 stream 10", "device 1 stream 11", *["device 1 stream 77"] * 2]
+
+
+def test_the_library_exports_its_api_and_none_of_its_runtime(mint):
+    command = ["nm", "-DC", "--defined-only", BUILT / "mint" / "libmint_ops.so"]
+    symbols = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+    assert " mint::alibi_bias(" in symbols
+    assert " opmint::" not in symbols

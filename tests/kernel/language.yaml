@@ -1,0 +1,138 @@
+# Each entry is run with the calls in test_language.py, and compared with Python's evaluation.
+
+- func: any_rank(int[] size, int n, *, ...) -> Tensor
+  kernel: |
+    for first, *middle, c in grid(*size, n):
+        total = 0
+        for d in range(len(middle)):
+            total = total * 10 + middle[d]
+        out[first, *middle, c] = first * 10000 + total * 10 + c
+
+- func: ramp(SymInt[] size, *, ...) -> Tensor
+  autogen: ramp.out, ramp_like, new_ramp
+  kernel: |
+    for index in grid(*size):
+        out[index] = index[0] * 100 + index[-1] if len(index) else -1
+
+- func: from_shape(Tensor t, Tensor? other=None, *, ...) -> Tensor
+  kernel: |
+    rows, cols = t.shape
+    extra = 0 if other is None else other.shape[-1]
+    for index in grid(cols, rows + extra):
+        j, i = index
+        out[index] = i - j * len(t.shape)
+
+- func: lookup(float[] values, int[] picks, *, ...) -> Tensor
+  kernel: |
+    for i in grid(len(picks)):
+        out[i] = values[picks[i]] + (1, 2, 3)[i % 3]
+
+- func: optionals(int n, int? window=None, float? scale=None, Scalar? s=None, int[]? items=None, str? mode=None, *, ...) -> Tensor
+  kernel: |
+    if scale is None:
+        scale = 0.5
+    first = items[0] if items else -1
+    for i in grid(n):
+        if mode == "window":
+            out[i] = i % window
+        elif window != 3 and s is not None:
+            out[i] = s * i
+        else:
+            out[i] = (window or 7) * scale + first + (mode is None)
+
+- func: modes(int n, str mode="café \"x\"\n", str other="", *, ...) -> Tensor
+  kernel: |
+    chosen = other if other else mode
+    if chosen == "up":
+        sign = 1
+    elif chosen == 'café "x"\n':
+        sign = -1
+    else:
+        assert False, f"no mode {chosen!r} for {n}, {(n, 0.5)} ??/ %s \\"
+    for i in grid(n):
+        out[i] = sign * i + (mode == other)
+
+- func: wide_before(int a, int b, *, ...) -> Tensor
+  kernel: |
+    product = a * b * 2
+    small = product // (abs(b) + 1) // 4 + isqrt(abs(product)) % 7 + (product >> 70)
+    ratio = product / (3 * 2**64 + 1)
+    again = ratio * 2**64
+    for i in grid(4):
+        if i == 0:
+            out[i] = small
+        elif i == 1:
+            out[i] = ratio
+        else:
+            out[i] = (product > again) + product.bit_length() + (i & 0xFFFFFFFFFFFFFFFF)
+
+- func: untaken(int n, int d, *, ...) -> Tensor
+  kernel: |
+    safe = 12 // d if d else 0
+    for i, j in grid(n, n):
+        hoisted = d != 0 and 100 % d
+        if i != j and d >= 0:
+            out[i, j] = 1000 // (i - j) + 2**d + safe + hoisted
+        else:
+            out[i, j] = 0
+
+- func: unused(int n, int d, *, ...) -> Tensor
+  autogen: unused.out
+  kernel: |
+    for i in grid(n):
+        never_read = 1 // ((i * 7919) % 100003 - d)
+        out[i] = 1
+
+- func: bounded(int n, int limit, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(n, n):
+        assert i + j < limit, f"{i} + {j} reaches {limit}"
+        out[i, j] = i
+
+- func: sums(int n, int step, *, ...) -> Tensor
+  kernel: |
+    a, b = 0, 1
+    for _ in range(n):
+        a, b = b, a + b
+    for i in grid(n):
+        total, x = 0, 1
+        for k in range(0, i, step):
+            for q in range(k % 3):
+                total += 0.5 * q * x
+            x = -x
+        if i < 0:
+            for k in range(10**18):
+                total += 1
+        out[i] = total + a % 1000
+
+- func: limits(int n, *, ...) -> Tensor
+  kernel: |
+    for i in grid(n):
+        out[i] = (dtype.min, dtype.max, dtype.eps)[i % 3]
+
+- func: kinds(Scalar s, int big, *, ...) -> Tensor
+  kernel: |
+    count = s if isinstance(s, int) and 0 < s < 5 else 3
+    for i in grid(count):
+        if i == 0:
+            out[i] = s
+        elif i == 1:
+            out[i] = big
+        else:
+            out[i] = 0.5 + isinstance(s, bool) + 2 * isinstance(s, (float, complex))
+
+- func: spiral(int n, Scalar z, *, dtype=complex64, ...) -> Tensor
+  dtypes: complex
+  kernel: |
+    for i in grid(n):
+        w = complex(i, 0.5) * z - 2j
+        out[i] = w**3 / (1 + 1j) + w.imag - (w == z)
+
+- func: new(int template, int errno, float NULL, bool py=True, int result=2, *, ...) -> Tensor
+  doc: "Ends a comment */ and a line \\\n#error no\n\"\"\" \0 ??/"
+  kernel: |
+    e, int = e * 2, template + 1
+    größe, __LINE__, grid_, shape, sin = int, errno, 3, 4, 5
+    for auto, this in grid(größe, floor(e) + result):
+        EOF, _Pragma, value, value_2 = auto + this, shape * sin, this * 2, auto * 3
+        out[auto, this] = EOF * NULL + _Pragma + __LINE__ + py + grid_ + value * value - value_2

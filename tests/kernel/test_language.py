@@ -1,0 +1,158 @@
+"""Each feature of the kernel language, compiled, against Python's own evaluation."""
+
+from pathlib import Path
+
+import pytest
+import torch
+import yaml
+from torch._subclasses.fake_tensor import FakeTensorMode
+
+from tests.support import reference
+from tests.support.exact import ALL, Refused, assert_same
+from tests.support.packages import build
+
+REGISTRY = Path(__file__).with_name("language.yaml")
+KERNELS = {
+    each["func"].partition("(")[0]: each["kernel"] for each in yaml.safe_load(REGISTRY.read_bytes())
+}
+NO_OPTIONALS = dict.fromkeys(["window", "scale", "s", "items", "mode"]) | {"n": 20}
+DEFAULT_MODE = 'café "x"\n'
+
+CALLS = [
+    *(
+        ("any_rank", {"size": size, "n": 3})
+        for size in ([], [2], [2, 3], [2, 3, 4, 5], [2, 0, 2], [1] * 11)
+    ),
+    *(("ramp", {"size": size}) for size in ([], [5], [3, 1, 41])),
+    *(
+        ("from_shape", {"t": torch.empty(size), "other": None})
+        for size in ((2, 3), (2,), (1, 2, 3))
+    ),
+    *(
+        ("from_shape", {"t": torch.empty(2, 3), "other": torch.empty(size)})
+        for size in ((), (1, 4))
+    ),
+    *(("lookup", {"values": [0.5, -2.0], "picks": p}) for p in ([], [0, 1, -1, -2], [0, 2], [-3])),
+    ("lookup", {"values": [], "picks": [0]}),
+    ("lookup", {"values": [x / 3 for x in range(700)], "picks": list(range(699, -700, -2))}),
+    *(
+        ("optionals", NO_OPTIONALS | given)
+        for given in [
+            *[{}, {"window": 0}, {"window": 3, "s": 2}, {"s": 2}, {"s": -0.5, "scale": 3.0}],
+            *[{"mode": "window"}, {"mode": "window", "window": 4}, {"items": []}, {"items": [9]}],
+            {"mode": "window", "n": 0},
+        ]
+    ),
+    *(
+        ("modes", {"n": 4, "mode": mode, "other": other})
+        for mode, other in [("up", ""), (DEFAULT_MODE, ""), ("x", "up"), ("up", "up"), ("up\0", "")]
+    ),
+    *(
+        ("wide_before", {"a": a, "b": b})
+        for a, b in [
+            (3, 5),
+            (2**62 + 1, -(2**63) + 7),
+            (2**40 + 1, 2**41 + 3),
+            (-(2**63), -(2**63)),
+        ]
+    ),
+    *(("untaken", {"n": n, "d": d}) for n in (0, 1, 5, 90) for d in (0, 3, -3, 64)),
+    *(("unused", {"n": 50000, "d": d}) for d in (-1, 0, 7919 * 49000 % 100003)),
+    *(("bounded", {"n": 40, "limit": limit}) for limit in (0, 78, 79)),
+    *(("sums", {"n": n, "step": step}) for n in (0, 1, 40, 200) for step in (1, 3, -1, 0)),
+    *(("kinds", {"s": s, "big": 2**62 + 1}) for s in (True, 2, 4, 2**64 - 1, 2.0, 1j)),
+    ("new", {"template": 2, "errno": 3, "NULL": 0.25, "py": True, "result": 2}),
+]
+
+
+@pytest.fixture(scope="module")
+def ops(backend):
+    return backend.build(REGISTRY, "language")
+
+
+@pytest.fixture(scope="module")
+def cpu_ops():
+    return build(REGISTRY, "language")
+
+
+def check(ops, device, name, arguments, dtype):
+    try:
+        expected = reference.evaluate(KERNELS[name], dtype, **arguments)
+    except Refused:
+        with pytest.raises(RuntimeError, match=f"::{name}: "):
+            getattr(ops, name)(**arguments, dtype=dtype, device="cpu")
+    else:
+        assert_same(getattr(ops, name)(**arguments, dtype=dtype, device=device), expected)
+
+
+@pytest.mark.parametrize(("name", "arguments"), CALLS, ids=[name for name, _ in CALLS])
+@pytest.mark.parametrize(
+    "dtype", [torch.float64, torch.float32, torch.int64, torch.uint64, torch.int8]
+)
+def test_a_kernel_computes_what_python_does(ops, device, name, arguments, dtype):
+    check(ops, device, name, arguments, dtype)
+
+
+@pytest.mark.parametrize("dtype", ALL)
+def test_the_limits_of_each_dtype(ops, device, dtype):
+    check(ops, device, "limits", {"n": 7}, dtype)
+
+
+@pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])
+@pytest.mark.parametrize("z", [2, -0.75, 1.5 - 2j])
+def test_complex_arithmetic(ops, device, dtype, z):
+    check(ops, device, "spiral", {"n": 37, "z": z}, dtype)
+
+
+@pytest.mark.parametrize(("name", "arguments"), CALLS, ids=[name for name, _ in CALLS])
+def test_fake_and_meta_tensors_have_the_shape_that_python_gives(cpu_ops, name, arguments):
+    try:
+        expected = reference.evaluate(KERNELS[name], torch.complex128, **arguments).shape
+    except Refused:
+        expected = None
+    if expected is None:
+        with pytest.raises(RuntimeError):
+            getattr(cpu_ops, name)(**arguments, dtype=torch.complex128)
+        return
+    assert (
+        getattr(cpu_ops, name)(**arguments, dtype=torch.complex128, device="meta").shape == expected
+    )
+    with FakeTensorMode(allow_non_fake_inputs=True):
+        assert getattr(cpu_ops, name)(**arguments, dtype=torch.complex128).shape == expected
+
+
+def test_a_message_is_the_text_that_python_formats(cpu_ops):
+    with pytest.raises(RuntimeError) as caught:
+        cpu_ops.modes(4, other="né")
+    assert str(caught.value) == "language::modes: no mode 'né' for 4, (4, 0.5) ??/ %s \\"
+
+
+def test_a_default_string_arrives_whole_by_either_way_in(cpu_ops):
+    assert cpu_ops.modes(2).tolist() == torch.ops.language.modes(2).tolist() == [0, -1]
+
+
+def test_an_error_in_a_corner_of_a_large_grid_is_found_on_the_host(ops, device):
+    n = 10**6
+    for where in (device, "meta"):
+        with pytest.raises(RuntimeError, match=f"{n - 1} \\+ {n - 1} reaches"):
+            ops.bounded(n, 2 * n - 2, device=where)
+
+
+def test_an_error_that_only_an_element_shows_leaves_out_as_it_was(cpu_ops):
+    out = torch.zeros(3)
+    with pytest.raises(RuntimeError, match="by zero"):
+        cpu_ops.unused(50000, 7919 * 49000 % 100003, out=out)
+    assert out.tolist() == [0, 0, 0]
+
+
+def test_like_puts_each_value_at_its_index_under_any_strides(ops, device):
+    self = torch.empty(4, 3, 2, device=device).permute(2, 0, 1)
+    result = ops.ramp_like(self)
+    assert result.stride() == self.stride()
+    assert_same(result, ops.ramp(2, 4, 3))
+    assert_same(ops.new_ramp(self, 5), ops.ramp(5))
+
+
+def test_a_tensor_that_is_not_self_gives_only_its_device(cpu_ops):
+    result = cpu_ops.from_shape(torch.empty(2, 3, dtype=torch.int8, device="meta"))
+    assert (result.dtype, result.device.type) == (torch.float32, "meta")

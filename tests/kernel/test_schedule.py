@@ -1,0 +1,72 @@
+"""Where work is placed, and how exactly functions are computed."""
+
+import pytest
+
+from opmint.kernel.ir import BEFORE, INVARIANT, Node
+from opmint.kernel.lower import lower
+from opmint.kernel.precision import Precision, relaxed_calls
+from opmint.kernel.schedule import schedule
+from opmint.schema.parser import parse_schema
+
+ARGUMENTS = parse_schema("f(int n, float x, Scalar s, bool flag) -> Tensor").arguments
+
+
+def scheduled(body, before=""):
+    mistakes = []
+    kernel = lower(f"{before}\nfor h, i, j in grid(n, n, n):\n    {body}", ARGUMENTS, mistakes)
+    assert not mistakes
+    return schedule(kernel)
+
+
+def test_each_value_is_computed_at_the_innermost_index_that_it_needs():
+    plan = scheduled("out[h, i, j] = a * exp(x) + log(h) * sqrt(i + h) + tanh(j)", "a = erf(x)")
+    places = {
+        step.op: place
+        for place, steps in plan.steps.items()
+        for step in steps
+        if isinstance(step, Node)
+    }
+    assert [places[op] for op in ("erf", "exp", "log", "sqrt", "tanh")] == [
+        BEFORE,
+        INVARIANT,
+        0,
+        1,
+        2,
+    ]
+
+
+def test_a_value_under_a_branch_is_hoisted_too():
+    plan = scheduled("out[h, i, j] = n // h if j else 0")
+    assert "floordiv" in [step.op for step in plan.steps[0]]
+
+
+def test_a_body_that_uses_no_index_is_a_fill():
+    assert not scheduled("out[h, i, j] = sin(x) * s").has_loop
+    assert scheduled("assert h < 5; out[h, i, j] = 1").has_loop
+
+
+@pytest.mark.parametrize(
+    ("value", "count"),
+    [("s * j", 1), ("s * 0.5 * j", 0), ("s if j else 0", 0), ("j if flag else -j", 1)],
+)
+def test_a_loop_is_compiled_twice_only_where_that_saves_work(value, count):
+    assert len(scheduled(f"out[h, i, j] = {value}").switches) == count
+
+
+@pytest.mark.parametrize(
+    ("value", "precision"),
+    [
+        ("-sin(j) * x if i else 0.0", Precision.ROUGH),
+        ("sin(j) + 1", Precision.VECTOR),
+        ("1 / sin(j)", Precision.VECTOR),
+        ("exp(j)", Precision.VECTOR),
+        (" * ".join(["sin(j)"] * 9), Precision.VECTOR),
+        ("sin(j) if sin(j) > 0 else 0.0", None),
+        ("floor(sin(j))", None),
+        ("sin(i) * j", None),
+    ],
+)
+def test_a_function_is_only_as_exact_as_its_use_needs(value, precision):
+    assert list(relaxed_calls(scheduled(f"out[h, i, j] = {value}")).values()) == [precision] * (
+        precision is not None
+    )

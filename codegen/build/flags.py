@@ -26,7 +26,8 @@ def loops(toolchain: Toolchain) -> list[str]:
         # Untaken branches are computed too, where they may overflow or be invalid.
         *("-fwrapv", "-fno-trapping-math", "-fno-math-errno"),
         # GCC would move a call back into the branch that uses it, and then not vectorise the loop.
-        *([] if toolchain.is_clang else ["-fno-tree-sink"]),
+        # clang would warn of each loop that it leaves scalar.
+        "-Wno-pass-failed" if toolchain.is_clang else "-fno-tree-sink",
     )
 
 

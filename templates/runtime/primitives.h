@@ -59,20 +59,26 @@ OPMINT_INLINE double float_floor_divide(double a, double b) {
   return near == 0 ? ::copysign(0.0, a / b) : below + (near - below > 0.5);
 }
 
-// Without the instruction, so that it vectorises everywhere.
+template <class U>
+constexpr int kLogBits = sizeof(U) == 4 ? 5 : sizeof(U) == 8 ? 6 : 7;
+
+// In steps that the compiler does not turn into the scalar instruction, so that it vectorises.
 template <class U>
 OPMINT_INLINE int count_ones(U bits) {
   const U all = ~U(0);
   bits -= (bits >> 1) & (all / 3);
   bits = (bits & (all / 5)) + ((bits >> 2) & (all / 5));
   bits = (bits + (bits >> 4)) & (all / 17);
-  return static_cast<int>((bits * (all / 255)) >> (8 * sizeof(U) - 8));
+  for (int step = 3; step < kLogBits<U>; ++step) {
+    bits += bits >> (1 << step);
+  }
+  return static_cast<int>(bits & 255);
 }
 
 template <class U>
 OPMINT_INLINE int count_digits(U bits) {
-  for (unsigned shift = 1; shift < 8 * sizeof(U); shift *= 2) {
-    bits |= bits >> shift;
+  for (int step = 0; step < kLogBits<U>; ++step) {
+    bits |= bits >> (1 << step);
   }
   return count_ones(bits);
 }

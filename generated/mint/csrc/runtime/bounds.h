@@ -111,8 +111,12 @@ struct Bounds {
     }
     return result;
   }
-  static Interval min(In a, In b) { return extreme(a, b, lesser<double>); }
-  static Interval max(In a, In b) { return extreme(a, b, greater<double>); }
+  static Interval min(In a, In b) {
+    return extreme(a, b, lesser(a.low, b.low), lesser(a.high, b.high));
+  }
+  static Interval max(In a, In b) {
+    return extreme(a, b, greater(a.low, b.low), greater(a.high, b.high));
+  }
 
   static Interval to_float(In a) { return Interval::floats(a.low, a.high, a.doubts); }
   static Interval to_int(In a) {
@@ -275,11 +279,11 @@ struct Bounds {
     return Interval::anything(a.doubts);
   }
 
-  static Interval extreme(In a, In b, double (*pick)(double, double)) {
+  static Interval extreme(In a, In b, double low, double high) {
     Interval result = Interval::hull(a, b);
     if (!a.may_be_nan() && !b.may_be_nan()) {
-      result.low = pick(a.low, b.low);
-      result.high = pick(a.high, b.high);
+      result.low = low;
+      result.high = high;
     }
     return result;
   }

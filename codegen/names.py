@@ -18,7 +18,7 @@ _MACRO_FAMILIES = (
     r"[bl]e\d\dtoh|hto[bl]e\d\d|va_(arg|copy|end|start)|timer(add|clear|cmp|isset|sub)"
     r"|pthread_cleanup_\w+|cuda[A-Z]\w+|s[ai]_\w+"
 )
-_RELIED_ON = "at c10 int64_t kernels native opmint std torch"
+_RELIED_ON = "at c10 int64_t native opmint std torch"
 _RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_RELIED_ON}".split())
 
 IDENTIFIER = re.compile("[A-Za-z_][A-Za-z0-9_]*")

@@ -40,7 +40,10 @@ class Toolchain:
 def find_toolchain(cuda: str) -> Toolchain:
     """`cuda` is `auto`, `on` or `off`."""
     torch = _find_torch()
-    cxx = tuple(shlex.split(os.environ.get("CXX", ""))) or ("c++",)
+    try:
+        cxx = tuple(shlex.split(os.environ.get("CXX", ""))) or ("c++",)
+    except ValueError as error:
+        raise OpmintError(f"error: CXX is not a command: {error}") from None
     if not shutil.which(cxx[0]):
         raise OpmintError(f"error: no C++ compiler `{cxx[0]}`. Install g++, or set CXX.")
     is_clang = "clang" in _output_of(*cxx, "--version")

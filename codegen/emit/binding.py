@@ -11,7 +11,7 @@ from . import cpp
 from .package import Package
 from .python_api import python_forms, python_parameters, python_signature, spread_argument
 from .render import render
-from .signatures import api_name, api_order, parameter_names
+from .signatures import api_functions, api_order, parameter_names
 
 
 class OverloadBinding:
@@ -28,7 +28,7 @@ class OverloadBinding:
         self.out = places.get(OUT.name, -1)
         self.has_tensor = operator.has_out or any(each.type == SELF.type for each in inputs(schema))
         self.reads = [_read(each, names[each.name], places[each.name]) for each in schema.arguments]
-        self.function = api_name(operator)
+        self.function = next(api_functions(operator, [])).signature
         self.passes = [
             f"view({names[each.name]})"
             if each.type.is_list and each.type.optional

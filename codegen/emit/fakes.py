@@ -10,7 +10,7 @@ from ..kernel.sizes import size_program
 from ..kernel.syntax import names_in
 from ..registry.model import Definition, Operator, ShapeOf
 from ..schema.model import Argument
-from ..schema.options import OUT, inputs
+from ..schema.options import MEMORY_FORMAT, OPTIONS, inputs
 from .package import Package
 from .python_api import python_literal
 from .render import render
@@ -31,23 +31,20 @@ def emit_fakes(package: Package) -> Iterator[tuple[str, str]]:
                 each.name if isinstance(each, Argument) else each for each in definition.dtype_from
             ),
             "strides": definition.strides.name if definition.strides else None,
-            **_sizes(definition, definition.kernel.kernel, used),
+            "sizes": _sizes(definition, definition.kernel.kernel, used)
+            if definition.kernel
+            else None,
         }
         for definition in package.registry.definitions
-        if definition.kernel
     ]
     operators = [
         {
             "name": operator.schema.full_name,
             "definition": package.identifier(operator.definition.schema),
-            "bindings": list(_bindings(operator)),
-            "default_dtype": operator.default_dtype,
-            # Tracing takes `out=` as a call of the factory and a copy.
-            "through_factory": operator.has_out
-            and not operator.definition.schema.argument(OUT.name),
+            "bindings": _dict(_bindings(operator)),
+            "defaults": operator.defaults and _dict(_defaults(operator)),
         }
         for operator in package.registry.operators
-        if operator.definition.kernel
     ]
     text = render(
         "fakes.py",
@@ -79,3 +76,13 @@ def _bindings(operator: Operator) -> Iterator[tuple[str, str]]:
                 yield argument.name, f'given["{binding.tensor.name}"].shape'
             case _:
                 yield argument.name, python_literal(argument.type, binding)
+
+
+def _defaults(operator: Operator) -> Iterator[tuple[str, str]]:
+    for argument in (*(option.argument for option in OPTIONS), MEMORY_FORMAT):
+        if argument.name in operator.defaults:
+            yield argument.name, python_literal(argument.type, operator.defaults[argument.name])
+
+
+def _dict(items: Iterator[tuple[str, str]]) -> str:
+    return "{" + ", ".join(f'"{name}": {value}' for name, value in items) + "}"

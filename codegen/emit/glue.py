@@ -86,14 +86,9 @@ class OperatorGlue:
         """The option's value, whether or not the call gave one."""
         if self._operator.has_out:
             return str(option.of_tensor).format(OUT.name)
-        argument = self._schema.argument(option.name)
-        assert argument
-        assert argument.default
         tensors = [each for each in inputs(self._schema) if each.type == SELF.type]
-        if option is DTYPE and self._operator.default_dtype:
-            fallback = f"at::ScalarType::{self._operator.default_dtype.enumerator}"
-        elif argument.default.value is not None:
-            fallback = cpp.literal(argument.type, argument.default.value)
+        if option.name in self._operator.defaults:
+            fallback = cpp.literal(option.argument.type, self._operator.defaults[option.name])
         elif option.of_tensor and has_self(self._schema):
             fallback = option.of_tensor.format(SELF.name)
         elif option is DEVICE and tensors:
@@ -134,14 +129,17 @@ class OperatorGlue:
         for argument in inputs(self._schema):
             if argument.type.plain == "Tensor":
                 yield f"result.add_input({self._names[argument.name]});"
-        if with_memory_format and (format_ := self._schema.argument(MEMORY_FORMAT.name)):
-            given = [self._memory_format(format_), *[SELF.name] * has_self(self._schema)]
-            yield f"result.set_memory_format({', '.join(given)});"
+        memory_format = self._memory_format()
+        if with_memory_format and memory_format:
+            preserves = self.takes_memory_format and has_self(self._schema)
+            yield f"result.set_memory_format({memory_format}{f', {SELF.name}' * preserves});"
 
-    def _memory_format(self, argument: Argument) -> str:
-        if argument.default and argument.default.value is not None:
-            return f"{argument.name}.value_or({cpp.literal(argument.type, argument.default.value)})"
-        return argument.name
+    def _memory_format(self) -> str | None:
+        name = MEMORY_FORMAT.name
+        if name not in self._operator.defaults:
+            return name if self.takes_memory_format else None
+        default = cpp.literal(MEMORY_FORMAT.type, self._operator.defaults[name])
+        return f"{name}.value_or({default})" if self.takes_memory_format else default
 
     def _closing(self) -> list[str]:
         if self._operator.has_out:
@@ -153,15 +151,12 @@ class OperatorGlue:
         lines = list(self._opening(with_memory_format=True))
         if strides := definition.strides:
             lines.append(f"result.set_strides({self._bound(strides, concrete(strides.type))});")
-        kernel = (
-            f"::{self._package.namespace}::kernels::{self._package.identifier(definition.schema)}"
-        )
+        kernel = f"{self._package.namespace}_kernels::{self._package.identifier(definition.schema)}"
         passed = ", ".join(map(self._plain, kernel_arguments(definition)))
-        return (*lines, f"result.generate({kernel}::run, {{{passed}}});", *self._closing())
+        return (*lines, f"result.generate(::{kernel}::run, {{{passed}}});", *self._closing())
 
     def _by_hand(self, name: str) -> tuple[str, ...]:
         target = self._definition.schema
-        own_format = self._schema.argument(MEMORY_FORMAT.name)
         # The kernel applies the memory format if it takes one and has the same `self` in view.
         passes_format = bool(target.argument(MEMORY_FORMAT.name)) and (
             has_self(target) == has_self(self._schema)
@@ -171,16 +166,14 @@ class OperatorGlue:
         options = {option.name: f"result.{option.name}_option()" for option in OPTIONS}
         for argument in target.arguments:
             if argument.name == MEMORY_FORMAT.name:
-                given = own_format if passes_format else None
-                passed.append(self._memory_format(given) if given else "std::nullopt")
+                passed.append((passes_format and self._memory_format()) or "std::nullopt")
             elif argument.name in self._operator.bindings:
                 symbolic = name.endswith("_symint")
                 passed.append(
                     self._bound(argument, argument.type if symbolic else concrete(argument.type))
                 )
                 if argument.type.plain == "Tensor" and argument.name != SELF.name:
-                    given_for = f'"{self.qualified}", "{argument.name}"'
-                    lines.append(f"opmint::refuse_gradient({given_for}, {passed[-1]});")
+                    lines.append(f'result.check_readable("{argument.name}", {passed[-1]});')
             else:
                 passed.append(options.get(argument.name, OUT.name))
         function = f"::{self._package.namespace}::native::{native_signature(target, name).name}"

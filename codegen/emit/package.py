@@ -7,6 +7,8 @@ from functools import cached_property
 from ..names import Namer
 from ..registry.model import Operator, Registry
 from ..schema.model import Schema
+from ..schema.options import inputs
+from ..schema.types import row_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,9 +18,9 @@ class Package:
 
     @cached_property
     def functions(self) -> dict[str, list[Operator]]:
-        """The overloads of each name, those with `out` last."""
+        """The overloads of each name, in the order that Python tries them."""
         by_name = defaultdict(list)
-        for operator in sorted(self.registry.operators, key=lambda each: each.has_out):
+        for operator in sorted(self.registry.operators, key=_order):
             by_name[operator.schema.name].append(operator)
         return dict(sorted(by_name.items()))
 
@@ -31,3 +33,8 @@ class Package:
     def identifier(self, schema: Schema) -> str:
         """A C++ name for one overload."""
         return self._identifiers[schema.full_name]
+
+
+def _order(operator: Operator) -> tuple[bool, list[int]]:
+    """Those with `out` come last, and a narrower type before a broader one."""
+    return operator.has_out, [row_of(each.type).breadth for each in inputs(operator.schema)]

@@ -30,7 +30,9 @@ def python_literal(type_: Type, given: Literal) -> str:
     value = coerce(type_, given)
     if isinstance(value, Symbol):
         return f"torch.{MEMBERS[type_.plain][value.name].name}"
-    return repr(value)
+    return (
+        repr(value).replace("inf", "torch.inf") if isinstance(value, float | tuple) else repr(value)
+    )
 
 
 def python_signature(name: str, parameters: list[Argument]) -> str:

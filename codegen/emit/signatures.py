@@ -7,7 +7,7 @@ from itertools import takewhile
 from ..names import Namer, function_name
 from ..registry.model import Operator
 from ..schema.model import Argument, Schema, Type
-from ..schema.options import MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, inputs
+from ..schema.options import MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT
 from ..schema.types import concrete
 from . import cpp
 
@@ -48,7 +48,7 @@ class ApiFunction:
 
 
 def parameter_names(schema: Schema) -> dict[str, str]:
-    namer = Namer((PACKED, "args", "handle", "released", "result"))
+    namer = Namer((PACKED, "api", "args", "handle", "released", "result", "view"))
     return {argument.name: namer(argument.name) for argument in schema.arguments}
 
 
@@ -98,15 +98,18 @@ def api_functions(operator: Operator, overloads: list[Operator]) -> Iterator[Api
 def _ambiguous_defaults(operator: Operator, overloads: list[Operator]) -> set[str]:
     """The arguments whose defaults would let a call mean a shorter overload too."""
 
+    def given(other: Operator) -> list[Argument]:
+        return [
+            each for each in other.schema.arguments if each.name not in (*OPTION_NAMES, OUT.name)
+        ]
+
     def types(other: Operator) -> list[Type]:
-        return [concrete(argument.type) for argument in inputs(other.schema)]
+        return [concrete(argument.type) for argument in given(other)]
 
     own = types(operator)
     shorter = (types(other) for other in overloads if other.has_out == operator.has_out)
-    places = (
-        len(other) for other in shorter if len(other) < len(own) and own[: len(other)] == other
-    )
-    return {inputs(operator.schema)[place].name for place in places}
+    places = (len(each) for each in shorter if len(each) < len(own) and own[: len(each)] == each)
+    return {given(operator)[place].name for place in places}
 
 
 def _api_function(

@@ -1,13 +1,13 @@
 """The keys that say how an entry computes: kernel, dispatch, dtypes, dtype_from and strides."""
 
-from ..diagnostics import Mistake, suggest
+from ..diagnostics import Mistake, collect, suggest
 from ..kernel.lower import lower
 from ..kernel.schedule import MAX_CAPTURES, Schedule, schedule
+from ..kernel.syntax import Source
 from ..names import IDENTIFIER, function_name
 from ..schema.enums import DEVICES, DTYPE_GROUPS, DTYPES, MEMBERS, Dtype
 from ..schema.model import Argument, Type
 from ..schema.options import DTYPE, MEMORY_FORMAT, OUT, inputs
-from ..schema.types import concrete
 from .entry import Entry
 from .model import Definition
 from .signature import default_dtype, has_self
@@ -38,7 +38,12 @@ def _kernel(entry: Entry) -> Schedule | None:
     if not text:
         return None
     mistakes: list[Mistake] = []
-    kernel = lower(text.value, inputs(entry.schema), mistakes)
+    kernel = None
+    if entry.parsed:
+        kernel = lower(text.value, inputs(entry.schema), mistakes)
+    else:
+        with collect(mistakes):
+            Source(text.value).parse()
     scheduled = schedule(kernel) if kernel else None
     if scheduled and len(scheduled.captures) > MAX_CAPTURES:
         too_many = f"the loop uses more than {MAX_CAPTURES} values from outside it"
@@ -71,7 +76,7 @@ def _dtypes(entry: Entry) -> tuple[Dtype, ...]:
     for word in unknown:
         remedy = suggest(word.value, names)
         entry.errors.append(word.error(f"unknown dtype `{word.value}`", remedy))
-    if unknown or not words:
+    if unknown or not words or not entry.parsed:
         return DTYPES
     listed = {dtype for word in words for dtype in names[word.value]}
     dtypes = tuple(dtype for dtype in DTYPES if dtype in listed)
@@ -101,7 +106,7 @@ def check_default_dtype(entry: Entry, definition: Definition) -> None:
 def _dtype_from(entry: Entry) -> tuple[Argument | bool | int | float, ...]:
     scalars = {each.name: each for each in entry.schema.arguments if each.type == Type("Scalar")}
     known: dict[str, Argument | bool | int | float] = {**_FLOORS, **scalars}
-    words = entry.words("dtype_from")
+    words = entry.words("dtype_from") if entry.parsed else []
     for word in words:
         if word.value not in known:
             message = f"`{word.value}` is neither a Scalar argument nor a Python type"
@@ -114,10 +119,10 @@ def _dtype_from(entry: Entry) -> tuple[Argument | bool | int | float, ...]:
 
 def _strides(entry: Entry) -> Argument | None:
     text = entry.text("strides")
-    if not text or not entry.sound:
+    if not text or not entry.parsed:
         return None
     argument = entry.schema.argument(text.value)
-    if not argument or concrete(argument.type).plain != "int[]" or argument.type.optional:
+    if not argument or argument.type.plain not in ("int[]", "SymInt[]") or argument.type.optional:
         message = f"`{text.value}` is not an `int[]` or `SymInt[]` argument"
         entry.errors.append(text.error(message, "Name the argument that holds the strides."))
     elif entry.schema.argument(MEMORY_FORMAT.name):

@@ -1,46 +1,54 @@
 """The `autogen` key: the `out=`, `*_like` and `new_*` forms of an operator."""
 
-import re
+from collections.abc import Callable
 from dataclasses import replace
 
-from ..diagnostics import Diagnostic, Mistake
-from ..schema.model import Return, Schema
+from ..diagnostics import Mistake
+from ..names import IDENTIFIER
+from ..schema.model import Literal, Return, Schema
 from ..schema.options import MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, SELF, inputs
 from ..schema.types import concrete
+from .entry import Entry
 from .forward import compose, unchanged
 from .model import Operator, ShapeOf
 from .signature import signature_mistakes
-from .tree import Text
 
 _OPTIONS = tuple(option.argument for option in OPTIONS)
 
 
-def derive(operator: Operator, names: list[Text], errors: list[Diagnostic]) -> list[Operator]:
+def derive(entry: Entry, operator: Operator | None) -> list[Operator]:
+    """`operator` is None where the entry is in error. Its names are checked all the same."""
     derived = []
-    for name in names:
+    for name in entry.words("autogen"):
         try:
-            form = _form(operator, name.value)
-            for mistake in signature_mistakes(form.schema):
-                raise mistake
-            derived.append(replace(form, position=name.position))
+            make = _maker(entry.schema.name, name.value)
+            if operator:
+                derived.append(replace(_checked(make, operator), position=name.position))
         except Mistake as mistake:
-            errors.append(name.error(mistake.message, mistake.remedy))
+            entry.errors.append(name.error(mistake.message, mistake.remedy))
     return derived
 
 
-def _form(operator: Operator, full_name: str) -> Operator:
-    own = operator.schema.name
+def _checked(make: Callable[[Operator], Operator], operator: Operator) -> Operator:
     if operator.has_out:
         raise Mistake(0, "nothing is derived from an `out=` form", "Move this to the factory.")
+    form = make(operator)
+    for mistake in signature_mistakes(form.schema):
+        raise mistake
+    return form
+
+
+def _maker(own: str, full_name: str) -> Callable[[Operator], Operator]:
     name, dot, overload = full_name.partition(".")
-    is_out = bool(re.fullmatch(r"(\w+_)?out", overload, re.ASCII))
+    is_out = overload == "out" or overload.endswith("_out")
     forms = {f"{own}_like": _like, f"new_{own}": _new}
-    if name == own and is_out:
-        return _out(operator, overload)
-    if name in forms and (not dot or re.fullmatch(r"[A-Za-z_]\w*", overload, re.ASCII)):
-        if is_out:
-            return _out(forms[name](operator, name, ""), overload)
-        return forms[name](operator, name, overload)
+    if not dot or IDENTIFIER.fullmatch(overload):
+        if name == own and is_out:
+            return lambda operator: _out(operator, overload)
+        if name in forms and is_out:
+            return lambda operator: _out(forms[name](operator, name, ""), overload)
+        if name in forms:
+            return lambda operator: forms[name](operator, name, overload)
     raise Mistake(
         0,
         f"`{full_name}` cannot be derived from `{own}`",
@@ -53,7 +61,7 @@ def _out(operator: Operator, overload: str) -> Operator:
     schema = replace(
         operator.schema, overload=overload, arguments=(*kept, OUT), returns=(Return(OUT.type),)
     )
-    return replace(operator, schema=schema, default_dtype=None)
+    return replace(operator, schema=schema, defaults=_only_memory_format(operator))
 
 
 def _need_size(schema: Schema, name: str) -> None:
@@ -75,7 +83,7 @@ def _like(operator: Operator, name: str, overload: str) -> Operator:
             operator, "It has the shape of self, and by default its options and strides."
         ),
         bindings=compose(operator.bindings, unchanged(operator.schema) | {"size": ShapeOf(SELF)}),
-        default_dtype=None,
+        defaults={},
     )
 
 
@@ -86,9 +94,13 @@ def _new(operator: Operator, name: str, overload: str) -> Operator:
         operator,
         schema=replace(operator.schema, name=name, overload=overload, arguments=arguments),
         doc=_with_note(operator, "By default it has the dtype, layout and device of self."),
-        default_dtype=None,
+        defaults=_only_memory_format(operator),
     )
 
 
 def _with_note(operator: Operator, note: str) -> str:
     return f"{operator.doc}\n\n{note}".strip()
+
+
+def _only_memory_format(operator: Operator) -> dict[str, Literal]:
+    return {name: value for name, value in operator.defaults.items() if name == MEMORY_FORMAT.name}

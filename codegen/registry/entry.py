@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic, Mistake, suggest
+from ..names import IDENTIFIER
 from ..schema.model import Schema
 from ..schema.parser import parse_schema
 from .signature import signature_mistakes
@@ -25,6 +26,8 @@ KEYS = (
 class Entry:
     func: Text
     schema: Schema
+    # Whether the schema could be read. If not, it has only its name.
+    parsed: bool
     # Whether the schema is one that an operator can be generated from.
     sound: bool
     fields: dict[str, tuple[Text, Tree]]
@@ -36,8 +39,11 @@ class Entry:
         name, value = self.fields[key]
         if isinstance(value, Text) and (value.value.strip() or key == "doc"):
             return value
-        remedy = f"Write `{key}: |`, then the text on indented lines."
-        self.errors.append(name.error(f"`{key}` must be text", remedy))
+        if isinstance(value, Text):
+            self.errors.append(name.error(f"`{key}` is empty", "Give it a value, or remove it."))
+        else:
+            remedy = "Quote it, or put it on indented lines after a `|`."
+            self.errors.append(name.error(f"`{key}` must be text", remedy))
         return None
 
     def words(self, key: str) -> list[Text]:
@@ -64,7 +70,7 @@ class Entry:
 
 
 def read_entry(tree: Tree, errors: list[Diagnostic]) -> Entry | None:
-    """None where not even a schema can be read."""
+    """None where there is no `func` to read."""
     starts = "Start each entry with `- func:`, and indent its other keys to match `func`."
     if not isinstance(tree, Mapping):
         errors.append(tree.error("an entry must be a mapping", starts))
@@ -84,7 +90,12 @@ def read_entry(tree: Tree, errors: list[Diagnostic]) -> Entry | None:
         schema = parse_schema(func.value)
     except Mistake as mistake:
         errors.append(func.locate(mistake))
-        return None
+        # Its name, if that much can be read, lets the other keys and entries be checked.
+        name, _, overload = (
+            "".join(func.value.partition("(")[0].split()).rpartition(":")[2].partition(".")
+        )
+        named = Schema(name if IDENTIFIER.fullmatch(name) else "", overload, (), ())
+        return Entry(func, named, False, False, fields, errors)
     mistakes = list(signature_mistakes(schema))
     errors += map(func.locate, mistakes)
-    return Entry(func, schema, not mistakes, fields, errors)
+    return Entry(func, schema, True, not mistakes, fields, errors)

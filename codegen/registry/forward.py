@@ -39,7 +39,8 @@ class Forward:
         given = dict(zip(positional, call.args, strict=False))
         for keyword in call.keywords:
             if keyword.arg not in wanted or keyword.arg in given:
-                raise mistake(keyword, f"`{self.target}` cannot take `{keyword.arg}` here", takes)
+                shown = keyword.arg or "**"
+                raise mistake(keyword, f"`{self.target}` cannot take `{shown}` here", takes)
             given[keyword.arg] = keyword.value
         bindings = {}
         for name, argument in wanted.items():
@@ -65,12 +66,17 @@ class Forward:
                 if accepts(wanted.type, value):
                     return coerce(wanted.type, value)
         message = f"this cannot be passed for `{wanted}`"
-        raise self._source.mistake(node, message, "Give both the same type.")
+        raise self._source.mistake(
+            node, message, "Pass a real literal or an argument, of its type."
+        )
 
     def _literal(self, node: ast.expr, names: Iterable[str]) -> Literal:
+        if ast.unparse(node) in ("inf", "-inf"):
+            return float(ast.unparse(node))
         try:
             value: Literal = ast.literal_eval(node)
-        except (ValueError, TypeError):
+            str(value).encode()
+        except (OverflowError, TypeError, ValueError):
             raise self._source.mistake(
                 node,
                 "only an argument, a tensor's `.shape` or a literal can be forwarded",
@@ -80,12 +86,11 @@ class Forward:
 
 
 def _converts(given: Type, wanted: Type) -> bool:
-    if given.optional:
-        return given == wanted
-    if wanted.length not in (None, given.length):
+    if given.optional > wanted.optional or wanted.length not in (None, given.length):
         return False
     source, target = concrete(given).plain, concrete(wanted).plain
-    return source == target or (target == "Scalar" and source in ("bool", "int", "float"))
+    is_number = not given.optional and source in ("bool", "int", "float")
+    return source == target or (is_number and target == "Scalar")
 
 
 def compose(inner: dict[str, Binding], outer: dict[str, Binding]) -> dict[str, Binding]:

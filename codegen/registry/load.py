@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ..diagnostics import Diagnostic, InputError, Mistake, Position, read_source, suggest
 from ..names import function_name
+from ..schema.options import OPTION_NAMES, OUT
 from ..schema.types import concrete
 from .define import DEFINING_KEYS, check_default_dtype, define
 from .derive import derive
@@ -11,7 +12,7 @@ from .entry import Entry, read_entry
 from .forward import Forward, compose, unchanged
 from .model import Operator, Registry
 from .namespace import namespace_problem
-from .signature import default_dtype, has_self
+from .signature import has_self, option_defaults
 from .tree import Sequence, parse_tree
 
 MAX_FORWARDS = 16
@@ -27,12 +28,12 @@ def load_registry(path: Path) -> Registry:
         raise InputError([tree.error("a registry is a list of entries", remedy)])
     errors: list[Diagnostic] = []
     entries = [entry for item in tree.items if (entry := read_entry(item, errors))]
-    resolver = _Resolver(entries, complete=len(entries) == len(tree.items))
+    resolver = _Resolver(entries)
     operators = []
     for entry in entries:
-        names = entry.words("autogen")
-        if operator := resolver.operator(entry):
-            operators += [operator, *derive(operator, names, errors)]
+        operator = resolver.operator(entry)
+        derived = derive(entry, operator) if entry.schema.name else []
+        operators += [operator, *derived] if operator else []
     errors += _duplicates(operators, entries)
     namespace = _namespace(entries, errors)
     if errors:
@@ -43,10 +44,9 @@ def load_registry(path: Path) -> Registry:
 class _Resolver:
     """Turns entries into operators, following forwards in any order."""
 
-    def __init__(self, entries: list[Entry], complete: bool) -> None:
+    def __init__(self, entries: list[Entry]) -> None:
         self._entries = {entry.schema.full_name: entry for entry in reversed(entries)}
-        # Without it, a name that is not found may be that of an entry that could not be read.
-        self._complete = complete
+        self._steps: dict[Entry, int] = {}
         self._done: dict[Entry, Operator | None] = {}
         self._open: list[Entry] = []
 
@@ -66,8 +66,8 @@ class _Resolver:
         definition, schema = define(entry), entry.schema
         if not entry.sound:
             return None
-        default = default_dtype(schema)
-        return Operator(schema, doc, definition, unchanged(schema), default, entry.func.position)
+        defaults = option_defaults(schema)
+        return Operator(schema, doc, definition, unchanged(schema), defaults, entry.func.position)
 
     def _forwarding(self, entry: Entry, doc: str) -> Operator | None:
         for key in DEFINING_KEYS:
@@ -79,29 +79,31 @@ class _Resolver:
             return None
         try:
             forward = Forward(text.value)
-            target = self._target(forward.target)
+            target = self._target(entry, forward.target)
             if not target or not entry.sound:
                 return None
             bindings = compose(target.bindings, forward.bind(schema, target.schema))
         except Mistake as mistake:
             entry.errors.append(text.locate(mistake))
             return None
-        default = default_dtype(schema) or (None if has_self(schema) else target.default_dtype)
+        # What `self` or `out` decides is not inherited.
+        decided = OPTION_NAMES if has_self(schema) or schema.argument(OUT.name) else ()
+        inherited = {name: value for name, value in target.defaults.items() if name not in decided}
+        defaults = inherited | option_defaults(schema)
         position = entry.func.position
-        return Operator(schema, doc or target.doc, target.definition, bindings, default, position)
+        return Operator(schema, doc or target.doc, target.definition, bindings, defaults, position)
 
-    def _target(self, name: str) -> Operator | None:
-        if name not in self._entries:
-            if not self._complete:
-                return None
-            remedy = suggest(name, self._entries, "Name an entry's `func`, with its overload.")
-            raise Mistake(0, f"no entry is named `{name}`", remedy)
-        if self._entries[name] in self._open or len(self._open) > MAX_FORWARDS:
-            message = (
-                f"these forwards go round in a circle, or on for more than {MAX_FORWARDS} steps"
-            )
+    def _target(self, entry: Entry, name: str) -> Operator | None:
+        found = self._entries.get(name)
+        if not found:
+            otherwise = "Name an entry's `func`, with its overload, and not one of `autogen`."
+            raise Mistake(0, f"no entry is named `{name}`", suggest(name, self._entries, otherwise))
+        can_follow = found not in self._open and len(self._open) <= MAX_FORWARDS
+        target = self.operator(found) if can_follow else None
+        self._steps[entry] = self._steps.get(found, 0) + 1
+        if not can_follow or (target and self._steps[entry] > MAX_FORWARDS):
+            message = f"these forwards go in a circle, or on for more than {MAX_FORWARDS} steps"
             raise Mistake(0, message, "Forward to an entry with a `kernel` or a `dispatch`.")
-        target = self.operator(self._entries[name])
         if target and target.has_out:
             raise Mistake(0, f"`{name}` is an `out=` form", "Forward to the factory itself.")
         return target
@@ -110,7 +112,9 @@ class _Resolver:
 def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnostic]:
     errors = []
     declared = {(each.position, each.schema.full_name) for each in operators}
-    declared |= {(each.func.position, each.schema.full_name) for each in entries}
+    declared |= {
+        (each.func.position, each.schema.full_name) for each in entries if each.schema.name
+    }
     first_at: dict[str, Position] = {}
     for position, name in sorted(declared, key=lambda pair: (pair[0].offset, pair[1])):
         if first_at.setdefault(name, position) != position:

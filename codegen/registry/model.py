@@ -38,8 +38,8 @@ class Operator:
     doc: str
     definition: Definition
     bindings: dict[str, Binding]
-    # The dtype when none is passed, if a schema fixes it.
-    default_dtype: Dtype | None
+    # What an option or the memory format is when the call leaves it out, where a schema says.
+    defaults: dict[str, Literal]
     position: Position
 
     @property

@@ -25,7 +25,7 @@ def load_project(registry: Path) -> Project:
     file = read_source(path)
     try:
         tools = tomllib.loads(file.text).get("tool")
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError([_syntax_error(file, str(error))]) from None
     table = tools.get("opmint", {}) if isinstance(tools, dict) else {}
     errors = []

@@ -1,20 +1,21 @@
 """What a schema must be like for an operator to be generated from it."""
 
 import keyword
+import sys
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ..diagnostics import Mistake, suggest
-from ..schema.enums import MEMBERS, Dtype
-from ..schema.model import Argument, Return, Schema, Symbol, Type
-from ..schema.options import DTYPE, MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, SELF
+from ..schema.enums import MEMBERS, Member
+from ..schema.model import Argument, Literal, Return, Schema, Symbol, Type
+from ..schema.options import DTYPE, MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, SELF, inputs
 from ..schema.types import ARGUMENT_TYPES, BASE_TYPES, accepts
 
 MAX_ARGUMENTS = 32
 MAX_NAME_LENGTH = 100
 # Attributes of the generated package, of `torch.ops.<namespace>` and of its operators.
 _TAKEN_NAMES = ("Sequence", "builtins", "csrc", "name", "torch", "typing", "_C", "_fakes", "_dir")
-_TAKEN_OVERLOADS = ("default", "op", "overloads", "_op", "_dir", "_schemas", "_overload_names")
+_TAKEN_OVERLOADS = ("default", "op", "overloads")
 # Words of torch's own schema parser, beside Python's keywords.
 _TORCH_WORDS = ("Ellipsis", "NoneType")
 _FORMS = "End the arguments with `*, ...`, or with `*, Tensor(a!) out` for an `out=` form."
@@ -45,6 +46,8 @@ def name_mistakes(schema: Schema) -> Iterator[Mistake]:
     for name, taken in ((schema.name, _TAKEN_NAMES), (schema.overload, _TAKEN_OVERLOADS)):
         if _is_keyword(name) or name in taken:
             yield Mistake(0, f"the name `{name}` is reserved", "Choose another.")
+    if schema.overload.startswith("_"):
+        yield Mistake(0, "an overload name cannot begin with `_`", "Choose another.")
     if len(schema.full_name) > MAX_NAME_LENGTH:
         yield Mistake(0, f"the name is longer than {MAX_NAME_LENGTH} characters", "Shorten it.")
 
@@ -63,10 +66,12 @@ def _argument_mistakes(argument: Argument) -> Iterator[Mistake]:
     elif type_.plain not in ARGUMENT_TYPES or (type_.alias and name != OUT.name):
         remedy = suggest("", ARGUMENT_TYPES)
         yield Mistake(argument.offset, f"a factory cannot take a `{type_}`", remedy)
+    elif type_ == Type("Generator"):
+        yield Mistake(argument.offset, "torch has only optional generators", "Write `Generator?`.")
     elif default and default.value is not None and type_.is_list and type_.optional:
         remedy = "torch has no other default for it. Use None, or drop the `?`."
         yield Mistake(default.offset, "an optional list can only default to None", remedy)
-    elif default and not accepts(type_, default.value):
+    elif default and not (accepts(type_, default.value) and _torch_reads(default.value)):
         if isinstance(default.value, Symbol) and type_.plain in MEMBERS:
             what = DTYPE.name if type_.plain == DTYPE.type_name else type_.plain
             remedy = suggest(default.text, MEMBERS[type_.plain])
@@ -74,6 +79,13 @@ def _argument_mistakes(argument: Argument) -> Iterator[Mistake]:
         else:
             remedy = f"Write `{type_}?`." if default.value is None else "Change it, or the type."
             yield Mistake(default.offset, f"`{default.text}` is not a valid `{type_}`", remedy)
+
+
+def _torch_reads(value: Literal) -> bool:
+    """Its schema parser throws on a float that is infinite or subnormal."""
+    items = value if isinstance(value, tuple) else (value,)
+    sizes = (abs(item) for item in items if isinstance(item, float) and item)
+    return all(sys.float_info.min <= size <= sys.float_info.max for size in sizes)
 
 
 def _form_mistakes(schema: Schema) -> Iterator[Mistake]:
@@ -110,12 +122,18 @@ def _is_like(given: Argument, wanted: Argument) -> bool:
     return same_type and given.keyword_only and bool(given.default) == bool(wanted.default)
 
 
-def default_dtype(schema: Schema) -> Dtype | None:
-    match schema.argument(DTYPE.name):
-        case Argument(default=default) if default and isinstance(default.value, Symbol):
-            dtype = MEMBERS[DTYPE.type_name].get(default.value.name)
-            return dtype if isinstance(dtype, Dtype) else None
-    return None
+def option_defaults(schema: Schema) -> dict[str, Literal]:
+    """Those of the options and the memory format that are not None."""
+    return {
+        each.name: each.default.value
+        for each in schema.arguments
+        if each not in inputs(schema) and each.default and each.default.value is not None
+    }
+
+
+def default_dtype(schema: Schema) -> Member | None:
+    default = option_defaults(schema).get(DTYPE.name)
+    return MEMBERS[DTYPE.type_name].get(default.name) if isinstance(default, Symbol) else None
 
 
 def has_self(schema: Schema) -> bool:

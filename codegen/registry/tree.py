@@ -123,7 +123,10 @@ def parse_tree(file: SourceFile) -> Tree | None:
             stack[-1][0].items.append(node)
     except yaml.MarkedYAMLError as error:
         offset = error.problem_mark.index if error.problem_mark else 0
-        raise refuse(offset, f"{error.problem} {error.context or ''}".strip()) from None
+        problem = f"{error.problem} {error.context or ''}".strip()
+        if ":\N{NO-BREAK SPACE}" in file.text:
+            problem += " (this file has a no-break space after a `:`, which YAML takes as text)"
+        raise refuse(offset, problem) from None
     except yaml.reader.ReaderError as error:
         offset = len(file.text.encode()[: error.position].decode(errors="ignore"))
         raise refuse(offset, error.reason, "Remove it, and save the file as UTF-8.") from None

@@ -52,6 +52,8 @@ class _Parser:
         return self._tokens[-1][2]
 
     def _unexpected(self, wanted: str, remedy: str = _SHAPE) -> Mistake:
+        if not self._text.isascii() and self._kind == "mark":
+            remedy = f"Names hold only ASCII letters, digits and `_`. {_SHAPE}"
         found = f"`{self._text[:40]}`" if self._text else "the end of the schema"
         return Mistake(self._offset, f"expected {wanted}, found {found}", remedy)
 
@@ -67,7 +69,7 @@ class _Parser:
 
     def _word(self, wanted: str) -> str:
         if self._kind != "word":
-            raise self._unexpected(wanted, f"Names hold ASCII letters, digits and `_`. {_SHAPE}")
+            raise self._unexpected(wanted)
         return self._tokens.pop()[1]
 
     def _until(self, close: str, item: Callable[[], _Item]) -> Iterator[_Item]:

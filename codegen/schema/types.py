@@ -1,6 +1,5 @@
 """The types that an argument may have, with their spellings in each output."""
 
-import math
 from dataclasses import dataclass
 
 from .enums import MEMBERS
@@ -29,6 +28,8 @@ class ArgumentType:
     cpp_optional: str = ""
     # For a symbolic type, the row of its plain twin.
     concrete: str = ""
+    # Higher for a type that also takes the Python objects of a lower one, as float takes ints.
+    breadth: int = 0
 
 
 _INT = "int | torch.SymInt"
@@ -38,9 +39,11 @@ ARGUMENT_TYPES = {
     row.name: row
     for row in (
         ArgumentType("bool", "bool", "bool", "Bool", "bool", (bool,)),
-        ArgumentType("int", "int64_t", "int", "Int", "int64_t", (int,)),
-        ArgumentType("SymInt", "c10::SymInt", _INT, "Int", "int64_t", (int,), concrete="int"),
-        ArgumentType("float", "double", "float", "Float", "double", (int, float)),
+        ArgumentType("int", "int64_t", "int", "Int", "int64_t", (int,), breadth=1),
+        ArgumentType(
+            "SymInt", "c10::SymInt", _INT, "Int", "int64_t", (int,), concrete="int", breadth=1
+        ),
+        ArgumentType("float", "double", "float", "Float", "double", (int, float), breadth=2),
         ArgumentType("str", "std::string_view", "str", "Str", "opmint::Text", (str,)),
         ArgumentType(
             "Scalar",
@@ -49,6 +52,7 @@ ARGUMENT_TYPES = {
             "Scalar",
             "opmint::Number",
             (bool, int, float),
+            breadth=3,
             by_reference=True,
         ),
         ArgumentType(
@@ -62,6 +66,7 @@ ARGUMENT_TYPES = {
             _INTS,
             (int,),
             cpp_optional="at::OptionalIntArrayRef",
+            breadth=1,
         ),
         ArgumentType(
             "SymInt[]",
@@ -72,6 +77,7 @@ ARGUMENT_TYPES = {
             (int,),
             cpp_optional="at::OptionalSymIntArrayRef",
             concrete="int[]",
+            breadth=1,
         ),
         ArgumentType(
             "float[]",
@@ -80,10 +86,11 @@ ARGUMENT_TYPES = {
             "Floats",
             "opmint::List<double>",
             (int, float),
+            breadth=2,
         ),
         ArgumentType("ScalarType", "at::ScalarType", "torch.dtype | type[complex]", "Dtype"),
         ArgumentType("Layout", "at::Layout", "torch.layout", "Layout"),
-        ArgumentType("Device", "at::Device", "torch.device | str | int", "Device"),
+        ArgumentType("Device", "at::Device", "torch.device | str | int", "Device", breadth=2),
         ArgumentType("MemoryFormat", "at::MemoryFormat", "torch.memory_format", "MemoryFormat"),
         ArgumentType("Generator", "at::Generator", "torch.Generator", "Generator"),
     )
@@ -110,9 +117,7 @@ def accepts(type_: Type, value: Literal) -> bool:
     if isinstance(value, tuple) != type_.is_list and not (type_.length and type(value) is int):
         return False
     return all(
-        type(item) in row_of(type_).literals
-        and (type(item) is not int or -(2**63) <= item < 2**63)
-        and (type(item) is not float or math.isfinite(item))
+        type(item) in row_of(type_).literals and (type(item) is not int or -(2**63) <= item < 2**63)
         for item in (value if isinstance(value, tuple) else (value,))
     )
 

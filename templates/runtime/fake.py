@@ -9,14 +9,15 @@ import torch
 
 Arguments = dict[str, Any]
 
+_PLACEMENT = ("dtype", "layout", "device", "pin_memory", "memory_format")
 _SYMBOLS: dict[type, type] = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
 
 
 @dataclasses.dataclass(frozen=True)
 class Definition:
     name: str
-    # From the dtype's limits and the kernel's arguments.
-    sizes: Callable[..., list[Any]]
+    # From the dtype's limits and the kernel's arguments. None if all kernels are hand-written.
+    sizes: Callable[..., list[Any]] | None
     dtypes: list[torch.dtype]
     # Names of arguments, and Python values.
     dtype_from: tuple[str | float, ...] = ()
@@ -34,27 +35,34 @@ class Fakes(torch.library.Library):
         name: str,
         definition: Definition,
         bind: Callable[[Arguments], Arguments],
-        default_dtype: torch.dtype | None = None,
-        through_factory: bool = False,
+        defaults: Arguments | None = None,
     ) -> None:
         """`bind` maps the operator's arguments to those of its definition."""
+        op, factory = self._find(name), self._find(definition.name)
 
         def named(args: Sequence[Any], kwargs: Arguments) -> Arguments:
-            given = {each.name: each.default_value for each in self._find(name)._schema.arguments}
-            given.update(zip(list(given), args, strict=False))
-            return given | kwargs | {"dtype": kwargs.get("dtype") or default_dtype}
+            given = {each.name: each.default_value for each in op._schema.arguments}
+            given.update(zip(list(given), args, strict=False), **kwargs)
+            # A schema holds enums as numbers, and None means the default too.
+            missing = (key for key in _PLACEMENT if key in given and kwargs.get(key) is None)
+            given.update(dict.fromkeys(missing))
+            return given | {
+                key: value for key, value in (defaults or {}).items() if given.get(key) is None
+            }
 
         def fake(*args: Any, **kwargs: Any) -> torch.Tensor:
             given = named(args, kwargs)
-            return _allocate(self._find(name)._schema, definition, given, bind(given))
+            return _allocate(op._schema, factory, definition, given, bind(given))
 
         def functionalized(*args: Any, **kwargs: Any) -> torch.Tensor:
             given, out = named(args, kwargs), kwargs["out"]
-            result = self._find(definition.name)(**bind(given), dtype=out.dtype, device=out.device)
+            result = factory(**bind(given), dtype=out.dtype, device=out.device)
             return _resized(out, result.shape, given).copy_(result)
 
-        torch.library.register_fake(f"{self.ns}::{name}", fake, lib=self, allow_override=True)
-        if through_factory:
+        if definition.sizes:
+            torch.library.register_fake(op, fake, lib=self, allow_override=True)
+        if op._schema.is_mutable and not factory._schema.is_mutable:
+            # Tracing takes `out=` as a call of the factory and a copy.
             self.impl(name, functionalized, "Functionalize")
 
     def _find(self, name: str) -> Any:
@@ -71,7 +79,11 @@ def _resized(out: torch.Tensor, sizes: Sequence[Any], given: Arguments) -> torch
 
 
 def _allocate(
-    schema: torch.FunctionSchema, definition: Definition, given: Arguments, passed: Arguments
+    schema: torch.FunctionSchema,
+    factory: Any,
+    definition: Definition,
+    given: Arguments,
+    passed: Arguments,
 ) -> torch.Tensor:
     name = schema.name
     tensors = {
@@ -80,17 +92,22 @@ def _allocate(
     out, self = tensors.get("out"), tensors.get("self")
     source = self if out is None else out
     inferred = [passed[each] if type(each) is str else each for each in definition.dtype_from]
-    dtype = given["dtype"] or (_infer(inferred) if source is None else source.dtype)
+    dtype = given.get("dtype") or (_infer(inferred) if source is None else source.dtype)
     if dtype not in definition.dtypes:
         raise NotImplementedError(f"{name}: dtype {dtype} is not supported")
-    layout = _layout(given, source)
+    layout = given.get("layout") or (torch.strided if source is None else source.layout)
     if layout != torch.strided:
         raise NotImplementedError(f"{name}: layout {layout} is not supported")
-    sizes = _sizes(name, definition, dtype, passed)
+    if factory._schema.is_mutable or any(map(_is_symbolic, passed.values())):
+        sizes = _symbolic_sizes(name, definition, dtype, passed)
+    else:
+        sizes = _meta_sizes(factory, dtype, passed)
     if out is not None:
         return _resized(out, sizes, given)
     memory_format = given.get("memory_format")
-    preserve = memory_format in (None, torch.preserve_format) and "memory_format" in given
+    preserve = memory_format in (None, torch.preserve_format) and any(
+        each.name == "memory_format" for each in schema.arguments
+    )
     device = given["device"] or next((each.device for each in tensors.values()), "cpu")
     options: Arguments = {"dtype": dtype, "device": device, "pin_memory": bool(given["pin_memory"])}
     if definition.strides:
@@ -102,13 +119,6 @@ def _allocate(
     return torch.empty(sizes, memory_format=memory_format, **options)
 
 
-def _layout(given: Arguments, source: torch.Tensor | None) -> torch.layout:
-    layout = given.get("layout")
-    if isinstance(layout, torch.layout):
-        return layout
-    return torch.strided if source is None or layout is not None else source.layout
-
-
 def _is_same_shape(a: Sequence[Any], b: Sequence[Any]) -> bool:
     return len(a) == len(b) and all(x == y for x, y in zip(a, b, strict=True))
 
@@ -116,7 +126,7 @@ def _is_same_shape(a: Sequence[Any], b: Sequence[Any]) -> bool:
 def _infer(values: list[Any]) -> torch.dtype:
     kinds = {_SYMBOLS.get(type(value), type(value)) for value in values}
     if complex in kinds:
-        return torch.get_default_dtype().to_complex()
+        return torch.promote_types(torch.get_default_dtype(), torch.complex64)
     if float in kinds or not kinds:
         return torch.get_default_dtype()
     return torch.int64 if int in kinds else torch.bool
@@ -135,7 +145,27 @@ def _fixed(value: Any) -> Any:
     return _SYMBOLS[type(value)](value) if type(value) in _SYMBOLS else value
 
 
-def _sizes(name: str, definition: Definition, dtype: torch.dtype, passed: Arguments) -> list[Any]:
+def _is_symbolic(value: Any) -> bool:
+    items = value.shape if isinstance(value, torch.Tensor) else value
+    return (
+        any(map(_is_symbolic, items))
+        if isinstance(items, list | tuple)
+        else type(value) in _SYMBOLS
+    )
+
+
+def _meta_sizes(factory: Any, dtype: torch.dtype, passed: Arguments) -> list[Any]:
+    """With no symbols about, the Meta kernel can run, and it makes every check."""
+    shapes = {key: each.shape for key, each in passed.items() if isinstance(each, torch.Tensor)}
+    with torch._C._DisableTorchDispatch():
+        on_meta = {key: torch.empty(shape, device="meta") for key, shape in shapes.items()}
+        return list(factory(**(passed | on_meta), dtype=dtype, device="meta").shape)
+
+
+def _symbolic_sizes(
+    name: str, definition: Definition, dtype: torch.dtype, passed: Arguments
+) -> list[Any]:
+    assert definition.sizes
     try:
         try:
             sizes = definition.sizes(_limits(dtype), *passed.values())

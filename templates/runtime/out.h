@@ -99,7 +99,14 @@ inline void prepare_out(
         out.numel() == 0 || extent_of(out).second <= int64_t(out.storage().nbytes()), name,
         ": the storage of out is too small for its shape");
   } else {
-    // resize_ changes the shape before it finds that the storage cannot grow.
+    // Shared memory claims to be resizable, but has no allocator, and resize_ would crash on it.
+    const size_t needed =
+        at::detail::computeStorageNbytesContiguous(sizes, out.element_size(), out.storage_offset());
+    TORCH_CHECK(
+        needed <= out.storage().nbytes() || out.storage().allocator() ||
+            c10::multiply_integers(sizes) == 0,
+        name, ": the storage of out is too small, and is not resizable");
+    // resize_ changes the shape before it finds whether the storage can grow.
     const at::DimVector old_sizes(out.sizes()), old_strides(out.strides());
     at::native::resize_output_check(out, sizes);
     try {

@@ -76,7 +76,15 @@ struct Int {
       const at::Tensor tensor = Tensor::read(object);
       return match_if(at::isIntegralType(tensor.scalar_type(), false) && tensor.sym_numel() == 1);
     }
-    return match_if(PyIndex_Check(object) && !PySequence_Check(object) && !Bool::is_numpy(object));
+    if (!PyIndex_Check(object) || Bool::is_numpy(object)) {
+      return Match::No;
+    }
+    // Every NumPy array has __index__, which only one with a single integer lets succeed.
+    if (PySequence_Check(object) && !Owned(PyNumber_Index(object))) {
+      PyErr_Clear();
+      return Match::No;
+    }
+    return Match::Yes;
   }
   static int64_t read(PyObject* object) {
     int overflow = 0;

@@ -13,6 +13,7 @@
   forward: sensor([2, 2], channel=n)
 
 - func: anywhere(SymInt n, Tensor? weights=None, *, Generator? generator=None, ScalarType? other=half, ..., MemoryFormat? memory_format=None) -> Tensor
+  autogen: anywhere.out
   dispatch:
     CompositeExplicitAutograd: anywhere_symint
 
@@ -47,3 +48,31 @@
 
 - func: int(*, ...) -> Tensor
   forward: steps(True, [1], -9223372036854775808)
+
+- func: view(float x, *, ...) -> Tensor
+  forward: steps(x, [2], 100)
+
+- func: view.whole(int x, *, ...) -> Tensor
+  forward: columns(x, [1, 1])
+
+- func: some(SymInt? offset=None, *, ...) -> Tensor
+  forward: steps(1, [2], offset)
+
+- func: view.flag(bool x, *, ...) -> Tensor
+  forward: steps(-inf, [1, 2], name="é")
+
+- func: view.tensor(Tensor x, *, ...) -> Tensor
+  forward: steps(7, [2])
+
+- func: parameter(int[] view, *, ..., MemoryFormat? memory_format=channels_last) -> Tensor
+  autogen: parameter.out
+  kernel: |
+    for index in grid(*view):
+        out[index] = 1
+
+- func: parameter.plain(int[] size, *, ...) -> Tensor
+  forward: parameter(size)
+  autogen: new_parameter
+
+- func: parameter.maybe(int[]? view, *, ...) -> Tensor
+  forward: steps(1, [1])

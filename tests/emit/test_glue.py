@@ -1,9 +1,11 @@
 """Hand-written kernels, forwards, inferred dtypes and explicit strides, in a user's registry."""
 
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import torch
+from torch._subclasses.fake_tensor import FakeTensorMode
 
 from tests.support.exact import assert_same
 from tests.support.packages import build
@@ -81,8 +83,41 @@ def test_a_forward_converts_its_arguments_and_keeps_the_inferred_dtype(ops):
     assert_same(torch.ops.by_hand.steps.of_int(2, [3], 10), torch.tensor([10, 12, 14]))
     assert_same(ops.steps_of(torch.empty(3)), torch.tensor([1.0, 3, 5], dtype=torch.float64))
     assert_same(ops.steps_of(torch.empty(3), out=torch.empty(0)), torch.tensor([1.0, 3, 5]))
+    assert (ops.some().tolist(), ops.some(5).tolist()) == ([0, 1], [5, 6])
     assert_same(ops.int(), torch.tensor([True]))
     assert ops.int(dtype=int).item() == -(2**63)
+
+
+def test_the_overload_with_the_narrowest_type_is_chosen(ops):
+    assert ops.view(0.5).tolist() == [100, 100.5]
+    assert ops.view(1).tolist() == [[0]]
+    assert ops.view(True)[0, 1] == -torch.inf
+    assert ops.view(torch.tensor(0.5)).tolist() == [0, 7]
+    assert ops.parameter(None).tolist() == [0]
+
+
+@pytest.mark.parametrize("mode", [nullcontext, FakeTensorMode])
+def test_a_default_memory_format_holds_for_forwards_and_derived_forms(ops, mode):
+    size, last = [2, 3, 4, 5], (60, 1, 15, 3)
+    with mode():
+        assert ops.parameter(size).stride() == last
+        assert ops.parameter(size, memory_format=None).stride() == last
+        assert ops.parameter(size, memory_format=torch.contiguous_format).is_contiguous()
+        assert ops.parameter(size, out=torch.empty(0)).stride() == last
+        assert torch.ops.by_hand.parameter.plain(size).stride() == last
+        assert ops.new_parameter(torch.empty(1), size).stride() == last
+
+
+def test_a_hand_written_kernel_gets_no_tensor_from_another_device(ops):
+    with pytest.raises(RuntimeError, match="'weights' is on meta, but the result is on cpu"):
+        ops.anywhere(1, torch.empty(1, device="meta"))
+
+
+def test_out_of_a_hand_written_operator_can_be_functionalized(ops):
+    def fill(x):
+        return torch.ops.by_hand.anywhere.out(2, out=x.clone())
+
+    assert torch.func.functionalize(fill)(torch.zeros(2)).tolist() == [4, 4]
 
 
 def test_a_kernel_writes_through_explicit_strides(ops):

@@ -1,8 +1,14 @@
 """What only a real device can show."""
 
+import re
+import subprocess
+from dataclasses import replace
+
 import pytest
 import torch
 
+from opmint.build import flags
+from opmint.build.toolchain import find_toolchain
 from tests.conftest import skip_without_gpu
 from tests.support.exact import assert_same
 from tests.support.packages import BUILT, HAS_NVCC
@@ -20,6 +26,19 @@ def test_nvcc_compiles_every_cuda_file(mint):
     for source in sources:
         [compiled] = (BUILT / "mint" / ".build").glob(source.name.replace(".", "_") + "_*.o")
         assert b".nv_fatbin" in compiled.read_bytes()
+
+
+@pytest.mark.skipif(not HAS_NVCC, reason="needs nvcc")
+@pytest.mark.parametrize(
+    ("source", "store"), [("kernels/eye.m.cu", "v4.f32"), ("runtime/cuda.cu", "v[24].[ub]")]
+)
+def test_cuda_kernels_store_16_bytes_at_a_time(mint, tmp_path, source, store):
+    toolchain = find_toolchain("on")
+    command = flags.cuda_loops(toolchain, replace(toolchain.cuda, architectures=()))
+    subprocess.run(
+        [*command, "--ptx", BUILT / "mint/csrc" / source, "-o", tmp_path / "ptx"], check=True
+    )
+    assert re.search(rf"st\.global\.{store}", (tmp_path / "ptx").read_text())
 
 
 @pytest.mark.usefixtures("gpu")

@@ -75,6 +75,11 @@ def _from_inference_mode():
 
 REFUSALS = {
     "cannot grow": (_fixed_size, lambda m, t: m.ones(100, out=t), "not resizable"),
+    "shared": (
+        lambda: torch.zeros(2).share_memory_(),
+        lambda m, t: m.ones(2000, out=t),
+        "not resizable",
+    ),
     "expanded": (
         lambda: torch.zeros(1).expand(2, 2),
         lambda m, t: m.eye(2, out=t),

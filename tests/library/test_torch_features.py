@@ -52,6 +52,11 @@ def test_a_fake_tensor_is_like_the_real_one(mint, name):
     assert out.shape == real.shape
 
 
+def test_a_fake_call_with_plain_arguments_raises_as_the_real_one(mint):
+    with FakeTensorMode(), pytest.raises(RuntimeError, match="inconsistent with step sign"):
+        mint.arange(5, 4.5)
+
+
 def test_sizes_stay_symbolic(mint):
     def model(x):
         n = x.shape[0]

@@ -64,6 +64,12 @@ CASES = {
     "unknown dtype `flaot`": func("f(*, dtype=§flaot, ...) -> Tensor"),
     "not a valid `int`": func("f(int n=§1.5, *, ...) -> Tensor"),
     "`9223372036854775808` is not": func("f(int n=§9223372036854775808, *, ...) -> Tensor"),
+    "`1e-320` is not": func("f(float x=§1e-320, *, ...) -> Tensor"),
+    "only optional generators": func("f(§Generator g, *, ...) -> Tensor"),
+    "cannot begin with `_`": func("§f._x(*, ...) -> Tensor"),
+    "`tm` is a name of the C library": func("§tm::f(*, ...) -> Tensor"),
+    "`strides` is empty": keys("§strides:"),
+    "or a literal can be forwarded": forward("good(§" + "9" * 400 + " + 1j)"),
     "follows an argument that has one": func("f(int a=1, §int b, *, ...) -> Tensor"),
     "a second argument `n`": func("f(int n, §int n, *, ...) -> Tensor"),
     "`lambda` is reserved": func("f(§float lambda, *, ...) -> Tensor"),
@@ -180,6 +186,13 @@ def test_the_deepest_kernel_within_the_limit_is_read(tmp_path):
         assert len(load_registry(tmp_path / "deep.yaml").operators) == 1
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_long_chain_of_forwards_is_refused_in_either_order(tmp_path, order):
+    links = [f"- func: f{k + 1}(*, ...) -> Tensor\n  forward: f{k}()\n" for k in range(17)]
+    [found] = diagnostics(tmp_path, "".join([func("f0(*, ...) -> Tensor"), *links][::order]))
+    assert "more than 16" in found.message
+
+
 def test_aliases_work_until_they_multiply_the_file(tmp_path):
     shared = (
         GOOD.replace("kernel: |", "kernel: &body |")
@@ -196,7 +209,9 @@ def test_one_run_reports_every_mistake_in_order(tmp_path):
     text = (
         "- func: a(§Itn n, *, dtype=§lung, ...) -> Tensor\n  §dcos: x\n  dtypes: [§flaot, §itn]\n"
         "  kernel: |\n    y = §p\n    for i in grid(§q):\n        out[i] = y + n\n"
-        "- func: b(§,) -> Tensor\n"
+        "- func: b(§,) -> Tensor\n  dtypes: §hlaf\n  autogen: b.out, §x\n  kernel: y = §= 1\n"
+        "- {func: 'd(*, ...) -> Tensor', forward: b(1)}\n"
+        "- {func: 'e(*, ...) -> Tensor', forward: §nowhere()}\n"
         "- func: c(*, ...) -> Tensor\n  autogen: §d.out\n"
         "  kernel: |\n    y = §r\n    for i in grid(1):\n        out[i] = §u\n"
     )

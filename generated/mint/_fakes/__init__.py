@@ -16,7 +16,11 @@ def sizes_of_empty_memory_format(dtype, size):
 definition_of_empty_memory_format = Definition(
     "empty.memory_format",
     sizes_of_empty_memory_format,
-    dtypes=[torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64, torch.complex128],
+    dtypes=[
+        torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
+        torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
+        torch.complex64, torch.complex128,
+    ],
 )
 
 
@@ -27,7 +31,11 @@ def sizes_of_empty_strided(dtype, size, stride):
 definition_of_empty_strided = Definition(
     "empty_strided",
     sizes_of_empty_strided,
-    dtypes=[torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64, torch.complex128],
+    dtypes=[
+        torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
+        torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
+        torch.complex64, torch.complex128,
+    ],
     strides="stride",
 )
 
@@ -39,7 +47,11 @@ def sizes_of_full(dtype, size, fill_value):
 definition_of_full = Definition(
     "full",
     sizes_of_full,
-    dtypes=[torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64, torch.complex128],
+    dtypes=[
+        torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
+        torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
+        torch.complex64, torch.complex128,
+    ],
     dtype_from=('fill_value',),
 )
 
@@ -51,7 +63,11 @@ def sizes_of_scalar_tensor(dtype, s):
 definition_of_scalar_tensor = Definition(
     "scalar_tensor",
     sizes_of_scalar_tensor,
-    dtypes=[torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64, torch.complex128],
+    dtypes=[
+        torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
+        torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
+        torch.complex64, torch.complex128,
+    ],
 )
 
 
@@ -66,7 +82,10 @@ def sizes_of_arange_start_step(dtype, start, end, step):
 definition_of_arange_start_step = Definition(
     "arange.start_step",
     sizes_of_arange_start_step,
-    dtypes=[torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64],
+    dtypes=[
+        torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32,
+        torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
+    ],
     dtype_from=('start', 'end', 'step', 0),
 )
 
@@ -78,7 +97,11 @@ def sizes_of_linspace(dtype, start, end, steps):
 definition_of_linspace = Definition(
     "linspace",
     sizes_of_linspace,
-    dtypes=[torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64, torch.complex128],
+    dtypes=[
+        torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32,
+        torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64,
+        torch.complex128,
+    ],
     dtype_from=('start', 'end', 0.0),
 )
 
@@ -90,7 +113,11 @@ def sizes_of_eye_m(dtype, n, m):
 definition_of_eye_m = Definition(
     "eye.m",
     sizes_of_eye_m,
-    dtypes=[torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64, torch.complex128],
+    dtypes=[
+        torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
+        torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
+        torch.complex64, torch.complex128,
+    ],
 )
 
 
@@ -101,7 +128,9 @@ def sizes_of_hann_window_periodic(dtype, window_length, periodic):
 definition_of_hann_window_periodic = Definition(
     "hann_window.periodic",
     sizes_of_hann_window_periodic,
-    dtypes=[torch.float16, torch.bfloat16, torch.float32, torch.float64],
+    dtypes=[
+        torch.float16, torch.bfloat16, torch.float32, torch.float64,
+    ],
 )
 
 
@@ -119,7 +148,9 @@ def sizes_of__triangle_indices(dtype, row, col, offset, upper):
 definition_of__triangle_indices = Definition(
     "_triangle_indices",
     sizes_of__triangle_indices,
-    dtypes=[torch.int32, torch.int64],
+    dtypes=[
+        torch.int32, torch.int64,
+    ],
 )
 
 
@@ -130,7 +161,9 @@ def sizes_of_alibi_bias(dtype, heads, n):
 definition_of_alibi_bias = Definition(
     "alibi_bias",
     sizes_of_alibi_bias,
-    dtypes=[torch.float16, torch.bfloat16, torch.float32, torch.float64],
+    dtypes=[
+        torch.float16, torch.bfloat16, torch.float32, torch.float64,
+    ],
 )
 
 fakes.add(
@@ -142,7 +175,6 @@ fakes.add(
     "empty.out",
     definition_of_empty_memory_format,
     lambda given: {"size": given["size"]},
-    through_factory=True,
 )
 fakes.add(
     "empty_like",
@@ -153,7 +185,6 @@ fakes.add(
     "empty_like.out",
     definition_of_empty_memory_format,
     lambda given: {"size": given["self"].shape},
-    through_factory=True,
 )
 fakes.add(
     "new_empty",
@@ -164,7 +195,6 @@ fakes.add(
     "new_empty.out",
     definition_of_empty_memory_format,
     lambda given: {"size": given["size"]},
-    through_factory=True,
 )
 fakes.add(
     "empty_strided",
@@ -175,7 +205,6 @@ fakes.add(
     "empty_strided.out",
     definition_of_empty_strided,
     lambda given: {"size": given["size"], "stride": given["stride"]},
-    through_factory=True,
 )
 fakes.add(
     "full",
@@ -186,7 +215,6 @@ fakes.add(
     "full.out",
     definition_of_full,
     lambda given: {"size": given["size"], "fill_value": given["fill_value"]},
-    through_factory=True,
 )
 fakes.add(
     "full_like",
@@ -197,7 +225,6 @@ fakes.add(
     "full_like.out",
     definition_of_full,
     lambda given: {"size": given["self"].shape, "fill_value": given["fill_value"]},
-    through_factory=True,
 )
 fakes.add(
     "new_full",
@@ -208,7 +235,6 @@ fakes.add(
     "new_full.out",
     definition_of_full,
     lambda given: {"size": given["size"], "fill_value": given["fill_value"]},
-    through_factory=True,
 )
 fakes.add(
     "zeros",
@@ -219,7 +245,6 @@ fakes.add(
     "zeros.out",
     definition_of_full,
     lambda given: {"size": given["size"], "fill_value": 0.0},
-    through_factory=True,
 )
 fakes.add(
     "zeros_like",
@@ -230,7 +255,6 @@ fakes.add(
     "zeros_like.out",
     definition_of_full,
     lambda given: {"size": given["self"].shape, "fill_value": 0.0},
-    through_factory=True,
 )
 fakes.add(
     "new_zeros",
@@ -241,7 +265,6 @@ fakes.add(
     "new_zeros.out",
     definition_of_full,
     lambda given: {"size": given["size"], "fill_value": 0.0},
-    through_factory=True,
 )
 fakes.add(
     "ones",
@@ -252,7 +275,6 @@ fakes.add(
     "ones.out",
     definition_of_full,
     lambda given: {"size": given["size"], "fill_value": 1.0},
-    through_factory=True,
 )
 fakes.add(
     "ones_like",
@@ -263,7 +285,6 @@ fakes.add(
     "ones_like.out",
     definition_of_full,
     lambda given: {"size": given["self"].shape, "fill_value": 1.0},
-    through_factory=True,
 )
 fakes.add(
     "new_ones",
@@ -274,7 +295,6 @@ fakes.add(
     "new_ones.out",
     definition_of_full,
     lambda given: {"size": given["size"], "fill_value": 1.0},
-    through_factory=True,
 )
 fakes.add(
     "scalar_tensor",
@@ -285,7 +305,6 @@ fakes.add(
     "scalar_tensor.out",
     definition_of_scalar_tensor,
     lambda given: {"s": given["s"]},
-    through_factory=True,
 )
 fakes.add(
     "arange",
@@ -296,7 +315,6 @@ fakes.add(
     "arange.out",
     definition_of_arange_start_step,
     lambda given: {"start": 0, "end": given["end"], "step": 1},
-    through_factory=True,
 )
 fakes.add(
     "arange.start",
@@ -312,7 +330,6 @@ fakes.add(
     "arange.start_out",
     definition_of_arange_start_step,
     lambda given: {"start": given["start"], "end": given["end"], "step": given["step"]},
-    through_factory=True,
 )
 fakes.add(
     "linspace",
@@ -323,7 +340,6 @@ fakes.add(
     "linspace.out",
     definition_of_linspace,
     lambda given: {"start": given["start"], "end": given["end"], "steps": given["steps"]},
-    through_factory=True,
 )
 fakes.add(
     "eye",
@@ -334,7 +350,6 @@ fakes.add(
     "eye.out",
     definition_of_eye_m,
     lambda given: {"n": given["n"], "m": given["n"]},
-    through_factory=True,
 )
 fakes.add(
     "eye.m",
@@ -345,7 +360,6 @@ fakes.add(
     "eye.m_out",
     definition_of_eye_m,
     lambda given: {"n": given["n"], "m": given["m"]},
-    through_factory=True,
 )
 fakes.add(
     "hann_window",
@@ -356,7 +370,6 @@ fakes.add(
     "hann_window.out",
     definition_of_hann_window_periodic,
     lambda given: {"window_length": given["window_length"], "periodic": True},
-    through_factory=True,
 )
 fakes.add(
     "hann_window.periodic",
@@ -367,37 +380,34 @@ fakes.add(
     "hann_window.periodic_out",
     definition_of_hann_window_periodic,
     lambda given: {"window_length": given["window_length"], "periodic": given["periodic"]},
-    through_factory=True,
 )
 fakes.add(
     "tril_indices",
     definition_of__triangle_indices,
     lambda given: {"row": given["row"], "col": given["col"], "offset": given["offset"], "upper": False},
-    torch.int64,
+    {"dtype": torch.int64},
 )
 fakes.add(
     "tril_indices.out",
     definition_of__triangle_indices,
     lambda given: {"row": given["row"], "col": given["col"], "offset": given["offset"], "upper": False},
-    through_factory=True,
 )
 fakes.add(
     "triu_indices",
     definition_of__triangle_indices,
     lambda given: {"row": given["row"], "col": given["col"], "offset": given["offset"], "upper": True},
-    torch.int64,
+    {"dtype": torch.int64},
 )
 fakes.add(
     "triu_indices.out",
     definition_of__triangle_indices,
     lambda given: {"row": given["row"], "col": given["col"], "offset": given["offset"], "upper": True},
-    through_factory=True,
 )
 fakes.add(
     "_triangle_indices",
     definition_of__triangle_indices,
     lambda given: {"row": given["row"], "col": given["col"], "offset": given["offset"], "upper": given["upper"]},
-    torch.int64,
+    {"dtype": torch.int64},
 )
 fakes.add(
     "alibi_bias",
@@ -408,5 +418,4 @@ fakes.add(
     "alibi_bias.out",
     definition_of_alibi_bias,
     lambda given: {"heads": given["heads"], "n": given["n"]},
-    through_factory=True,
 )

@@ -6,7 +6,7 @@
 namespace opmint::python {
 namespace {
 
-namespace functions::_triangle_indices {
+namespace for__triangle_indices {
 
 Parameter parameters_1[] = {
     parameter<Int>("row", kRequired),
@@ -29,8 +29,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(5);
   const auto device = args.optional<Device>(6);
   const auto pin_memory = args.optional<Bool>(7);
+  at::Tensor (&api)(
+      int64_t, int64_t, int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::_triangle_indices;
   const WithoutGil released;
-  return ::mint::_triangle_indices(row, col, offset, upper, dtype, layout, device, pin_memory);
+  return api(row, col, offset, upper, dtype, layout, device, pin_memory);
 }
 
 Overload overloads[] = {
@@ -48,9 +51,9 @@ const char doc[] =
     "\n"
     "What tril_indices and triu_indices share.";
 
-} // namespace functions::_triangle_indices
+} // namespace for__triangle_indices
 
-namespace functions::alibi_bias {
+namespace for_alibi_bias {
 
 Parameter parameters_1[] = {
     parameter<Int>("heads", kRequired),
@@ -69,8 +72,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::alibi_bias;
   const WithoutGil released;
-  return ::mint::alibi_bias(heads, n, dtype, layout, device, pin_memory);
+  return api(heads, n, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -88,8 +94,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto heads = args.get<Int>(0);
   const auto n = args.get<Int>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, int64_t, int64_t) = ::mint::alibi_bias_out;
   const WithoutGil released;
-  return ::mint::alibi_bias_out(out, heads, n);
+  return api(out, heads, n);
 }
 
 Overload overloads[] = {
@@ -112,9 +119,9 @@ const char doc[] =
     "\n"
     "Linear attention bias, one slope per head.";
 
-} // namespace functions::alibi_bias
+} // namespace for_alibi_bias
 
-namespace functions::arange {
+namespace for_arange {
 
 Parameter parameters_1[] = {
     parameter<Scalar>("end", kRequired),
@@ -131,8 +138,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(2);
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
+  at::Tensor (&api)(
+      const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
   const WithoutGil released;
-  return ::mint::arange(end, dtype, layout, device, pin_memory);
+  return api(end, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -152,8 +162,11 @@ at::Tensor call_2(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
   const WithoutGil released;
-  return ::mint::arange(start, end, dtype, layout, device, pin_memory);
+  return api(start, end, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_3[] = {
@@ -175,8 +188,11 @@ at::Tensor call_3(const Arguments& args) {
   const auto layout = args.optional<Layout>(4);
   const auto device = args.optional<Device>(5);
   const auto pin_memory = args.optional<Bool>(6);
+  at::Tensor (&api)(
+      const at::Scalar&, const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
   const WithoutGil released;
-  return ::mint::arange(start, end, step, dtype, layout, device, pin_memory);
+  return api(start, end, step, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_4[] = {
@@ -192,8 +208,9 @@ Parameter parameters_4[] = {
 at::Tensor call_4(const Arguments& args) {
   const auto end = args.get<Scalar>(0);
   auto out = args.get<Tensor>(1);
+  at::Tensor& (&api)(at::Tensor&, const at::Scalar&) = ::mint::arange_out;
   const WithoutGil released;
-  return ::mint::arange_out(out, end);
+  return api(out, end);
 }
 
 Parameter parameters_5[] = {
@@ -213,8 +230,10 @@ at::Tensor call_5(const Arguments& args) {
   const auto end = args.get<Scalar>(1);
   const auto step = args.get<Scalar>(2, 1);
   auto out = args.get<Tensor>(3);
+  at::Tensor& (&api)(
+      at::Tensor&, const at::Scalar&, const at::Scalar&, const at::Scalar&) = ::mint::arange_out;
   const WithoutGil released;
-  return ::mint::arange_out(out, start, end, step);
+  return api(out, start, end, step);
 }
 
 Overload overloads[] = {
@@ -254,9 +273,9 @@ const char doc[] =
     "\n"
     "The values from start up to end, which is left out, step apart.";
 
-} // namespace functions::arange
+} // namespace for_arange
 
-namespace functions::empty {
+namespace for_empty {
 
 Parameter parameters_1[] = {
     parameter<Ints>("size", kRequired | kSpreads),
@@ -275,8 +294,12 @@ at::Tensor call_1(const Arguments& args) {
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
   const auto memory_format = args.optional<MemoryFormat>(5);
+  at::Tensor (&api)(
+      at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>,
+      std::optional<at::MemoryFormat>) = ::mint::empty;
   const WithoutGil released;
-  return ::mint::empty(size, dtype, layout, device, pin_memory, memory_format);
+  return api(size, dtype, layout, device, pin_memory, memory_format);
 }
 
 Parameter parameters_2[] = {
@@ -294,8 +317,10 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(
+      at::Tensor&, at::IntArrayRef, std::optional<at::MemoryFormat>) = ::mint::empty_out;
   const WithoutGil released;
-  return ::mint::empty_out(out, size, memory_format);
+  return api(out, size, memory_format);
 }
 
 Overload overloads[] = {
@@ -318,9 +343,9 @@ const char doc[] =
     "\n"
     "A tensor whose elements are not initialised.";
 
-} // namespace functions::empty
+} // namespace for_empty
 
-namespace functions::empty_like {
+namespace for_empty_like {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -339,8 +364,12 @@ at::Tensor call_1(const Arguments& args) {
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
   const auto memory_format = args.optional<MemoryFormat>(5);
+  at::Tensor (&api)(
+      const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>,
+      std::optional<at::MemoryFormat>) = ::mint::empty_like;
   const WithoutGil released;
-  return ::mint::empty_like(self, dtype, layout, device, pin_memory, memory_format);
+  return api(self, dtype, layout, device, pin_memory, memory_format);
 }
 
 Parameter parameters_2[] = {
@@ -358,8 +387,10 @@ at::Tensor call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(
+      at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::empty_like_out;
   const WithoutGil released;
-  return ::mint::empty_like_out(out, self, memory_format);
+  return api(out, self, memory_format);
 }
 
 Overload overloads[] = {
@@ -384,9 +415,9 @@ const char doc[] =
     "\n"
     "It has the shape of self, and by default its options and strides.";
 
-} // namespace functions::empty_like
+} // namespace for_empty_like
 
-namespace functions::empty_strided {
+namespace for_empty_strided {
 
 Parameter parameters_1[] = {
     parameter<Ints>("size", kRequired),
@@ -405,8 +436,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      at::IntArrayRef, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::empty_strided;
   const WithoutGil released;
-  return ::mint::empty_strided(size, stride, dtype, layout, device, pin_memory);
+  return api(size, stride, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -424,8 +458,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto stride = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, at::IntArrayRef) = ::mint::empty_strided_out;
   const WithoutGil released;
-  return ::mint::empty_strided_out(out, size, stride);
+  return api(out, size, stride);
 }
 
 Overload overloads[] = {
@@ -448,9 +483,9 @@ const char doc[] =
     "\n"
     "A tensor with the given strides, whose elements are not initialised.";
 
-} // namespace functions::empty_strided
+} // namespace for_empty_strided
 
-namespace functions::eye {
+namespace for_eye {
 
 Parameter parameters_1[] = {
     parameter<Int>("n", kRequired),
@@ -467,8 +502,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(2);
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
+  at::Tensor (&api)(
+      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>) = ::mint::eye;
   const WithoutGil released;
-  return ::mint::eye(n, dtype, layout, device, pin_memory);
+  return api(n, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -488,8 +526,11 @@ at::Tensor call_2(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::eye;
   const WithoutGil released;
-  return ::mint::eye(n, m, dtype, layout, device, pin_memory);
+  return api(n, m, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_3[] = {
@@ -505,8 +546,9 @@ Parameter parameters_3[] = {
 at::Tensor call_3(const Arguments& args) {
   const auto n = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
+  at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::eye_out;
   const WithoutGil released;
-  return ::mint::eye_out(out, n);
+  return api(out, n);
 }
 
 Parameter parameters_4[] = {
@@ -524,8 +566,9 @@ at::Tensor call_4(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto m = args.get<Int>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, int64_t, int64_t) = ::mint::eye_out;
   const WithoutGil released;
-  return ::mint::eye_out(out, n, m);
+  return api(out, n, m);
 }
 
 Overload overloads[] = {
@@ -559,9 +602,9 @@ const char doc[] =
     "\n"
     "A matrix with ones on the diagonal and zeros elsewhere.";
 
-} // namespace functions::eye
+} // namespace for_eye
 
-namespace functions::full {
+namespace for_full {
 
 Parameter parameters_1[] = {
     parameter<Ints>("size", kRequired),
@@ -580,8 +623,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      at::IntArrayRef, const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::full;
   const WithoutGil released;
-  return ::mint::full(size, fill_value, dtype, layout, device, pin_memory);
+  return api(size, fill_value, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -599,8 +645,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto fill_value = args.get<Scalar>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, const at::Scalar&) = ::mint::full_out;
   const WithoutGil released;
-  return ::mint::full_out(out, size, fill_value);
+  return api(out, size, fill_value);
 }
 
 Overload overloads[] = {
@@ -623,9 +670,9 @@ const char doc[] =
     "\n"
     "A tensor filled with fill_value.";
 
-} // namespace functions::full
+} // namespace for_full
 
-namespace functions::full_like {
+namespace for_full_like {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -646,8 +693,12 @@ at::Tensor call_1(const Arguments& args) {
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
   const auto memory_format = args.optional<MemoryFormat>(6);
+  at::Tensor (&api)(
+      const at::Tensor&, const at::Scalar&, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>,
+      std::optional<at::MemoryFormat>) = ::mint::full_like;
   const WithoutGil released;
-  return ::mint::full_like(self, fill_value, dtype, layout, device, pin_memory, memory_format);
+  return api(self, fill_value, dtype, layout, device, pin_memory, memory_format);
 }
 
 Parameter parameters_2[] = {
@@ -667,8 +718,11 @@ at::Tensor call_2(const Arguments& args) {
   const auto fill_value = args.get<Scalar>(1);
   const auto memory_format = args.optional<MemoryFormat>(2);
   auto out = args.get<Tensor>(3);
+  at::Tensor& (&api)(
+      at::Tensor&, const at::Tensor&, const at::Scalar&,
+      std::optional<at::MemoryFormat>) = ::mint::full_like_out;
   const WithoutGil released;
-  return ::mint::full_like_out(out, self, fill_value, memory_format);
+  return api(out, self, fill_value, memory_format);
 }
 
 Overload overloads[] = {
@@ -693,9 +747,9 @@ const char doc[] =
     "\n"
     "It has the shape of self, and by default its options and strides.";
 
-} // namespace functions::full_like
+} // namespace for_full_like
 
-namespace functions::hann_window {
+namespace for_hann_window {
 
 Parameter parameters_1[] = {
     parameter<Int>("window_length", kRequired),
@@ -712,8 +766,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(2);
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
+  at::Tensor (&api)(
+      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>) = ::mint::hann_window;
   const WithoutGil released;
-  return ::mint::hann_window(window_length, dtype, layout, device, pin_memory);
+  return api(window_length, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -733,8 +790,11 @@ at::Tensor call_2(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::hann_window;
   const WithoutGil released;
-  return ::mint::hann_window(window_length, periodic, dtype, layout, device, pin_memory);
+  return api(window_length, periodic, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_3[] = {
@@ -750,8 +810,9 @@ Parameter parameters_3[] = {
 at::Tensor call_3(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
+  at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::hann_window_out;
   const WithoutGil released;
-  return ::mint::hann_window_out(out, window_length);
+  return api(out, window_length);
 }
 
 Parameter parameters_4[] = {
@@ -769,8 +830,9 @@ at::Tensor call_4(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, int64_t, bool) = ::mint::hann_window_out;
   const WithoutGil released;
-  return ::mint::hann_window_out(out, window_length, periodic);
+  return api(out, window_length, periodic);
 }
 
 Overload overloads[] = {
@@ -804,9 +866,9 @@ const char doc[] =
     "\n"
     "The Hann window. A periodic one is the symmetric window of one more point, less its last.";
 
-} // namespace functions::hann_window
+} // namespace for_hann_window
 
-namespace functions::linspace {
+namespace for_linspace {
 
 Parameter parameters_1[] = {
     parameter<Scalar>("start", kRequired),
@@ -827,8 +889,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(4);
   const auto device = args.optional<Device>(5);
   const auto pin_memory = args.optional<Bool>(6);
+  at::Tensor (&api)(
+      const at::Scalar&, const at::Scalar&, int64_t, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::linspace;
   const WithoutGil released;
-  return ::mint::linspace(start, end, steps, dtype, layout, device, pin_memory);
+  return api(start, end, steps, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -848,8 +913,10 @@ at::Tensor call_2(const Arguments& args) {
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
   auto out = args.get<Tensor>(3);
+  at::Tensor& (&api)(
+      at::Tensor&, const at::Scalar&, const at::Scalar&, int64_t) = ::mint::linspace_out;
   const WithoutGil released;
-  return ::mint::linspace_out(out, start, end, steps);
+  return api(out, start, end, steps);
 }
 
 Overload overloads[] = {
@@ -872,9 +939,9 @@ const char doc[] =
     "\n"
     "Evenly spaced values that begin with exactly start and end with exactly end.";
 
-} // namespace functions::linspace
+} // namespace for_linspace
 
-namespace functions::new_empty {
+namespace for_new_empty {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -893,8 +960,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::new_empty;
   const WithoutGil released;
-  return ::mint::new_empty(self, size, dtype, layout, device, pin_memory);
+  return api(self, size, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -912,8 +982,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_empty_out;
   const WithoutGil released;
-  return ::mint::new_empty_out(out, self, size);
+  return api(out, self, size);
 }
 
 Overload overloads[] = {
@@ -938,9 +1009,9 @@ const char doc[] =
     "\n"
     "By default it has the dtype, layout and device of self.";
 
-} // namespace functions::new_empty
+} // namespace for_new_empty
 
-namespace functions::new_full {
+namespace for_new_full {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -961,8 +1032,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(4);
   const auto device = args.optional<Device>(5);
   const auto pin_memory = args.optional<Bool>(6);
+  at::Tensor (&api)(
+      const at::Tensor&, at::IntArrayRef, const at::Scalar&, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::new_full;
   const WithoutGil released;
-  return ::mint::new_full(self, size, fill_value, dtype, layout, device, pin_memory);
+  return api(self, size, fill_value, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -982,8 +1056,10 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(1);
   const auto fill_value = args.get<Scalar>(2);
   auto out = args.get<Tensor>(3);
+  at::Tensor& (&api)(
+      at::Tensor&, const at::Tensor&, at::IntArrayRef, const at::Scalar&) = ::mint::new_full_out;
   const WithoutGil released;
-  return ::mint::new_full_out(out, self, size, fill_value);
+  return api(out, self, size, fill_value);
 }
 
 Overload overloads[] = {
@@ -1008,9 +1084,9 @@ const char doc[] =
     "\n"
     "By default it has the dtype, layout and device of self.";
 
-} // namespace functions::new_full
+} // namespace for_new_full
 
-namespace functions::new_ones {
+namespace for_new_ones {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -1029,8 +1105,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::new_ones;
   const WithoutGil released;
-  return ::mint::new_ones(self, size, dtype, layout, device, pin_memory);
+  return api(self, size, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -1048,8 +1127,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_ones_out;
   const WithoutGil released;
-  return ::mint::new_ones_out(out, self, size);
+  return api(out, self, size);
 }
 
 Overload overloads[] = {
@@ -1074,9 +1154,9 @@ const char doc[] =
     "\n"
     "By default it has the dtype, layout and device of self.";
 
-} // namespace functions::new_ones
+} // namespace for_new_ones
 
-namespace functions::new_zeros {
+namespace for_new_zeros {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -1095,8 +1175,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(3);
   const auto device = args.optional<Device>(4);
   const auto pin_memory = args.optional<Bool>(5);
+  at::Tensor (&api)(
+      const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::new_zeros;
   const WithoutGil released;
-  return ::mint::new_zeros(self, size, dtype, layout, device, pin_memory);
+  return api(self, size, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -1114,8 +1197,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_zeros_out;
   const WithoutGil released;
-  return ::mint::new_zeros_out(out, self, size);
+  return api(out, self, size);
 }
 
 Overload overloads[] = {
@@ -1140,9 +1224,9 @@ const char doc[] =
     "\n"
     "By default it has the dtype, layout and device of self.";
 
-} // namespace functions::new_zeros
+} // namespace for_new_zeros
 
-namespace functions::ones {
+namespace for_ones {
 
 Parameter parameters_1[] = {
     parameter<Ints>("size", kRequired | kSpreads),
@@ -1159,8 +1243,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(2);
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
+  at::Tensor (&api)(
+      at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::ones;
   const WithoutGil released;
-  return ::mint::ones(size, dtype, layout, device, pin_memory);
+  return api(size, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -1176,8 +1263,9 @@ Parameter parameters_2[] = {
 at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
+  at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::ones_out;
   const WithoutGil released;
-  return ::mint::ones_out(out, size);
+  return api(out, size);
 }
 
 Overload overloads[] = {
@@ -1200,9 +1288,9 @@ const char doc[] =
     "\n"
     "A tensor of ones.";
 
-} // namespace functions::ones
+} // namespace for_ones
 
-namespace functions::ones_like {
+namespace for_ones_like {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -1221,8 +1309,12 @@ at::Tensor call_1(const Arguments& args) {
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
   const auto memory_format = args.optional<MemoryFormat>(5);
+  at::Tensor (&api)(
+      const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>,
+      std::optional<at::MemoryFormat>) = ::mint::ones_like;
   const WithoutGil released;
-  return ::mint::ones_like(self, dtype, layout, device, pin_memory, memory_format);
+  return api(self, dtype, layout, device, pin_memory, memory_format);
 }
 
 Parameter parameters_2[] = {
@@ -1240,8 +1332,10 @@ at::Tensor call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(
+      at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::ones_like_out;
   const WithoutGil released;
-  return ::mint::ones_like_out(out, self, memory_format);
+  return api(out, self, memory_format);
 }
 
 Overload overloads[] = {
@@ -1266,9 +1360,9 @@ const char doc[] =
     "\n"
     "It has the shape of self, and by default its options and strides.";
 
-} // namespace functions::ones_like
+} // namespace for_ones_like
 
-namespace functions::scalar_tensor {
+namespace for_scalar_tensor {
 
 Parameter parameters_1[] = {
     parameter<Scalar>("s", kRequired),
@@ -1285,8 +1379,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(2);
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
+  at::Tensor (&api)(
+      const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::scalar_tensor;
   const WithoutGil released;
-  return ::mint::scalar_tensor(s, dtype, layout, device, pin_memory);
+  return api(s, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -1302,8 +1399,9 @@ Parameter parameters_2[] = {
 at::Tensor call_2(const Arguments& args) {
   const auto s = args.get<Scalar>(0);
   auto out = args.get<Tensor>(1);
+  at::Tensor& (&api)(at::Tensor&, const at::Scalar&) = ::mint::scalar_tensor_out;
   const WithoutGil released;
-  return ::mint::scalar_tensor_out(out, s);
+  return api(out, s);
 }
 
 Overload overloads[] = {
@@ -1326,9 +1424,9 @@ const char doc[] =
     "\n"
     "A tensor of no dimensions that holds s.";
 
-} // namespace functions::scalar_tensor
+} // namespace for_scalar_tensor
 
-namespace functions::tril_indices {
+namespace for_tril_indices {
 
 Parameter parameters_1[] = {
     parameter<Int>("row", kRequired),
@@ -1349,8 +1447,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(4);
   const auto device = args.optional<Device>(5);
   const auto pin_memory = args.optional<Bool>(6);
+  at::Tensor (&api)(
+      int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::tril_indices;
   const WithoutGil released;
-  return ::mint::tril_indices(row, col, offset, dtype, layout, device, pin_memory);
+  return api(row, col, offset, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -1370,8 +1471,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto col = args.get<Int>(1);
   const auto offset = args.get<Int>(2, 0);
   auto out = args.get<Tensor>(3);
+  at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, int64_t) = ::mint::tril_indices_out;
   const WithoutGil released;
-  return ::mint::tril_indices_out(out, row, col, offset);
+  return api(out, row, col, offset);
 }
 
 Overload overloads[] = {
@@ -1394,9 +1496,9 @@ const char doc[] =
     "\n"
     "The rows, then the columns, of the elements on and below a diagonal of a matrix.";
 
-} // namespace functions::tril_indices
+} // namespace for_tril_indices
 
-namespace functions::triu_indices {
+namespace for_triu_indices {
 
 Parameter parameters_1[] = {
     parameter<Int>("row", kRequired),
@@ -1417,8 +1519,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(4);
   const auto device = args.optional<Device>(5);
   const auto pin_memory = args.optional<Bool>(6);
+  at::Tensor (&api)(
+      int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::triu_indices;
   const WithoutGil released;
-  return ::mint::triu_indices(row, col, offset, dtype, layout, device, pin_memory);
+  return api(row, col, offset, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -1438,8 +1543,9 @@ at::Tensor call_2(const Arguments& args) {
   const auto col = args.get<Int>(1);
   const auto offset = args.get<Int>(2, 0);
   auto out = args.get<Tensor>(3);
+  at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, int64_t) = ::mint::triu_indices_out;
   const WithoutGil released;
-  return ::mint::triu_indices_out(out, row, col, offset);
+  return api(out, row, col, offset);
 }
 
 Overload overloads[] = {
@@ -1462,9 +1568,9 @@ const char doc[] =
     "\n"
     "The rows, then the columns, of the elements on and above a diagonal of a matrix.";
 
-} // namespace functions::triu_indices
+} // namespace for_triu_indices
 
-namespace functions::zeros {
+namespace for_zeros {
 
 Parameter parameters_1[] = {
     parameter<Ints>("size", kRequired | kSpreads),
@@ -1481,8 +1587,11 @@ at::Tensor call_1(const Arguments& args) {
   const auto layout = args.optional<Layout>(2);
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
+  at::Tensor (&api)(
+      at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>) = ::mint::zeros;
   const WithoutGil released;
-  return ::mint::zeros(size, dtype, layout, device, pin_memory);
+  return api(size, dtype, layout, device, pin_memory);
 }
 
 Parameter parameters_2[] = {
@@ -1498,8 +1607,9 @@ Parameter parameters_2[] = {
 at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
+  at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::zeros_out;
   const WithoutGil released;
-  return ::mint::zeros_out(out, size);
+  return api(out, size);
 }
 
 Overload overloads[] = {
@@ -1522,9 +1632,9 @@ const char doc[] =
     "\n"
     "A tensor of zeros.";
 
-} // namespace functions::zeros
+} // namespace for_zeros
 
-namespace functions::zeros_like {
+namespace for_zeros_like {
 
 Parameter parameters_1[] = {
     parameter<Tensor>("self", kRequired | kIsSelf),
@@ -1543,8 +1653,12 @@ at::Tensor call_1(const Arguments& args) {
   const auto device = args.optional<Device>(3);
   const auto pin_memory = args.optional<Bool>(4);
   const auto memory_format = args.optional<MemoryFormat>(5);
+  at::Tensor (&api)(
+      const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>,
+      std::optional<at::MemoryFormat>) = ::mint::zeros_like;
   const WithoutGil released;
-  return ::mint::zeros_like(self, dtype, layout, device, pin_memory, memory_format);
+  return api(self, dtype, layout, device, pin_memory, memory_format);
 }
 
 Parameter parameters_2[] = {
@@ -1562,8 +1676,10 @@ at::Tensor call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
+  at::Tensor& (&api)(
+      at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::zeros_like_out;
   const WithoutGil released;
-  return ::mint::zeros_like_out(out, self, memory_format);
+  return api(out, self, memory_format);
 }
 
 Overload overloads[] = {
@@ -1588,7 +1704,7 @@ const char doc[] =
     "\n"
     "It has the shape of self, and by default its options and strides.";
 
-} // namespace functions::zeros_like
+} // namespace for_zeros_like
 
 } // namespace
 } // namespace opmint::python
@@ -1596,27 +1712,27 @@ const char doc[] =
 PyMODINIT_FUNC PyInit__C() {
   using namespace opmint::python;
   return make_module("mint._C", {
-      exported<functions::_triangle_indices::function>(functions::_triangle_indices::doc),
-      exported<functions::alibi_bias::function>(functions::alibi_bias::doc),
-      exported<functions::arange::function>(functions::arange::doc),
-      exported<functions::empty::function>(functions::empty::doc),
-      exported<functions::empty_like::function>(functions::empty_like::doc),
-      exported<functions::empty_strided::function>(functions::empty_strided::doc),
-      exported<functions::eye::function>(functions::eye::doc),
-      exported<functions::full::function>(functions::full::doc),
-      exported<functions::full_like::function>(functions::full_like::doc),
-      exported<functions::hann_window::function>(functions::hann_window::doc),
-      exported<functions::linspace::function>(functions::linspace::doc),
-      exported<functions::new_empty::function>(functions::new_empty::doc),
-      exported<functions::new_full::function>(functions::new_full::doc),
-      exported<functions::new_ones::function>(functions::new_ones::doc),
-      exported<functions::new_zeros::function>(functions::new_zeros::doc),
-      exported<functions::ones::function>(functions::ones::doc),
-      exported<functions::ones_like::function>(functions::ones_like::doc),
-      exported<functions::scalar_tensor::function>(functions::scalar_tensor::doc),
-      exported<functions::tril_indices::function>(functions::tril_indices::doc),
-      exported<functions::triu_indices::function>(functions::triu_indices::doc),
-      exported<functions::zeros::function>(functions::zeros::doc),
-      exported<functions::zeros_like::function>(functions::zeros_like::doc),
+      exported<for__triangle_indices::function>(for__triangle_indices::doc),
+      exported<for_alibi_bias::function>(for_alibi_bias::doc),
+      exported<for_arange::function>(for_arange::doc),
+      exported<for_empty::function>(for_empty::doc),
+      exported<for_empty_like::function>(for_empty_like::doc),
+      exported<for_empty_strided::function>(for_empty_strided::doc),
+      exported<for_eye::function>(for_eye::doc),
+      exported<for_full::function>(for_full::doc),
+      exported<for_full_like::function>(for_full_like::doc),
+      exported<for_hann_window::function>(for_hann_window::doc),
+      exported<for_linspace::function>(for_linspace::doc),
+      exported<for_new_empty::function>(for_new_empty::doc),
+      exported<for_new_full::function>(for_new_full::doc),
+      exported<for_new_ones::function>(for_new_ones::doc),
+      exported<for_new_zeros::function>(for_new_zeros::doc),
+      exported<for_ones::function>(for_ones::doc),
+      exported<for_ones_like::function>(for_ones_like::doc),
+      exported<for_scalar_tensor::function>(for_scalar_tensor::doc),
+      exported<for_tril_indices::function>(for_tril_indices::doc),
+      exported<for_triu_indices::function>(for_triu_indices::doc),
+      exported<for_zeros::function>(for_zeros::doc),
+      exported<for_zeros_like::function>(for_zeros_like::doc),
   });
 }

@@ -5,71 +5,71 @@
 #include "runtime/call.h"
 #include "runtime/number.h"
 
-namespace mint::kernels::empty_memory_format {
+namespace mint_kernels::empty_memory_format {
 struct Args {
   opmint::List<int64_t> size;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::empty_memory_format
+} // namespace mint_kernels::empty_memory_format
 
-namespace mint::kernels::empty_strided {
+namespace mint_kernels::empty_strided {
 struct Args {
   opmint::List<int64_t> size;
   opmint::List<int64_t> stride;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::empty_strided
+} // namespace mint_kernels::empty_strided
 
-namespace mint::kernels::full {
+namespace mint_kernels::full {
 struct Args {
   opmint::List<int64_t> size;
   opmint::Number fill_value;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::full
+} // namespace mint_kernels::full
 
-namespace mint::kernels::scalar_tensor {
+namespace mint_kernels::scalar_tensor {
 struct Args {
   opmint::Number s;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::scalar_tensor
+} // namespace mint_kernels::scalar_tensor
 
-namespace mint::kernels::arange_start_step {
+namespace mint_kernels::arange_start_step {
 struct Args {
   opmint::Number start;
   opmint::Number end;
   opmint::Number step;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::arange_start_step
+} // namespace mint_kernels::arange_start_step
 
-namespace mint::kernels::linspace {
+namespace mint_kernels::linspace {
 struct Args {
   opmint::Number start;
   opmint::Number end;
   int64_t steps;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::linspace
+} // namespace mint_kernels::linspace
 
-namespace mint::kernels::eye_m {
+namespace mint_kernels::eye_m {
 struct Args {
   int64_t n;
   int64_t m;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::eye_m
+} // namespace mint_kernels::eye_m
 
-namespace mint::kernels::hann_window_periodic {
+namespace mint_kernels::hann_window_periodic {
 struct Args {
   int64_t window_length;
   bool periodic;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::hann_window_periodic
+} // namespace mint_kernels::hann_window_periodic
 
-namespace mint::kernels::_triangle_indices {
+namespace mint_kernels::_triangle_indices {
 struct Args {
   int64_t row;
   int64_t col;
@@ -77,12 +77,12 @@ struct Args {
   bool upper;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::_triangle_indices
+} // namespace mint_kernels::_triangle_indices
 
-namespace mint::kernels::alibi_bias {
+namespace mint_kernels::alibi_bias {
 struct Args {
   int64_t heads;
   int64_t n;
 };
 void run(opmint::Call& call, const Args& args);
-} // namespace mint::kernels::alibi_bias
+} // namespace mint_kernels::alibi_bias

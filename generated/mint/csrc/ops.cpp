@@ -36,7 +36,7 @@ at::Tensor generated(
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.set_memory_format(memory_format);
   result.generate(
-      ::mint::kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
+      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
   return result.finish();
 }
 
@@ -60,7 +60,7 @@ at::Tensor& generated(
   opmint::Result result("mint::empty", /*dtypes=*/0x38008eff, out);
   result.set_memory_format(memory_format);
   result.generate(
-      ::mint::kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
+      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
   result.finish();
   return out;
 }
@@ -96,7 +96,7 @@ at::Tensor generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::empty_memory_format::run,
+      ::mint_kernels::empty_memory_format::run,
       {opmint::plain(opmint::concrete(self.sym_sizes()))});
   return result.finish();
 }
@@ -122,7 +122,7 @@ at::Tensor& generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::empty_memory_format::run,
+      ::mint_kernels::empty_memory_format::run,
       {opmint::plain(opmint::concrete(self.sym_sizes()))});
   result.finish();
   return out;
@@ -158,7 +158,7 @@ at::Tensor generated(
       layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
   result.add_input(self);
   result.generate(
-      ::mint::kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
+      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
   return result.finish();
 }
 
@@ -180,7 +180,7 @@ at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tens
   opmint::Result result("mint::new_empty", /*dtypes=*/0x38008eff, out);
   result.add_input(self);
   result.generate(
-      ::mint::kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
+      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
   result.finish();
   return out;
 }
@@ -216,7 +216,7 @@ at::Tensor generated(
       device.value_or(at::kCPU), pin_memory.value_or(false));
   result.set_strides(opmint::concrete(stride));
   result.generate(
-      ::mint::kernels::empty_strided::run,
+      ::mint_kernels::empty_strided::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(opmint::concrete(stride))});
   return result.finish();
 }
@@ -239,7 +239,7 @@ at::Tensor& generated(c10::SymIntArrayRef size, c10::SymIntArrayRef stride, at::
   opmint::Result result("mint::empty_strided", /*dtypes=*/0x38008eff, out);
   result.set_strides(opmint::concrete(stride));
   result.generate(
-      ::mint::kernels::empty_strided::run,
+      ::mint_kernels::empty_strided::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(opmint::concrete(stride))});
   result.finish();
   return out;
@@ -275,7 +275,7 @@ at::Tensor generated(
       dtype ? *dtype : opmint::infer_dtype(opmint::plain(fill_value)),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(fill_value)});
   return result.finish();
 }
@@ -297,7 +297,7 @@ at::Tensor& select(c10::SymIntArrayRef size, const at::Scalar& fill_value, at::T
 at::Tensor& generated(c10::SymIntArrayRef size, const at::Scalar& fill_value, at::Tensor& out) {
   opmint::Result result("mint::full", /*dtypes=*/0x38008eff, out);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(fill_value)});
   result.finish();
   return out;
@@ -335,7 +335,7 @@ at::Tensor generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(fill_value)});
   return result.finish();
 }
@@ -364,7 +364,7 @@ at::Tensor& generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(fill_value)});
   result.finish();
   return out;
@@ -400,7 +400,7 @@ at::Tensor generated(
       layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
   result.add_input(self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(fill_value)});
   return result.finish();
 }
@@ -428,7 +428,7 @@ at::Tensor& generated(
   opmint::Result result("mint::new_full", /*dtypes=*/0x38008eff, out);
   result.add_input(self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(fill_value)});
   result.finish();
   return out;
@@ -462,7 +462,7 @@ at::Tensor generated(
       dtype ? *dtype : opmint::infer_dtype(opmint::plain(at::Scalar(0.0))),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
   return result.finish();
 }
@@ -484,7 +484,7 @@ at::Tensor& select(c10::SymIntArrayRef size, at::Tensor& out) {
 at::Tensor& generated(c10::SymIntArrayRef size, at::Tensor& out) {
   opmint::Result result("mint::zeros", /*dtypes=*/0x38008eff, out);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
   result.finish();
   return out;
@@ -521,7 +521,7 @@ at::Tensor generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
   return result.finish();
 }
@@ -547,7 +547,7 @@ at::Tensor& generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
   result.finish();
   return out;
@@ -583,7 +583,7 @@ at::Tensor generated(
       layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
   result.add_input(self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
   return result.finish();
 }
@@ -606,7 +606,7 @@ at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tens
   opmint::Result result("mint::new_zeros", /*dtypes=*/0x38008eff, out);
   result.add_input(self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
   result.finish();
   return out;
@@ -640,7 +640,7 @@ at::Tensor generated(
       dtype ? *dtype : opmint::infer_dtype(opmint::plain(at::Scalar(1.0))),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
   return result.finish();
 }
@@ -662,7 +662,7 @@ at::Tensor& select(c10::SymIntArrayRef size, at::Tensor& out) {
 at::Tensor& generated(c10::SymIntArrayRef size, at::Tensor& out) {
   opmint::Result result("mint::ones", /*dtypes=*/0x38008eff, out);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
   result.finish();
   return out;
@@ -699,7 +699,7 @@ at::Tensor generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(1.0))});
   return result.finish();
 }
@@ -725,7 +725,7 @@ at::Tensor& generated(
   result.add_input(self);
   result.set_memory_format(memory_format, self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(1.0))});
   result.finish();
   return out;
@@ -761,7 +761,7 @@ at::Tensor generated(
       layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
   result.add_input(self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
   return result.finish();
 }
@@ -784,7 +784,7 @@ at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tens
   opmint::Result result("mint::new_ones", /*dtypes=*/0x38008eff, out);
   result.add_input(self);
   result.generate(
-      ::mint::kernels::full::run,
+      ::mint_kernels::full::run,
       {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
   result.finish();
   return out;
@@ -817,7 +817,7 @@ at::Tensor generated(
       "mint::scalar_tensor", /*dtypes=*/0x38008eff,
       dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
       device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(::mint::kernels::scalar_tensor::run, {opmint::plain(s)});
+  result.generate(::mint_kernels::scalar_tensor::run, {opmint::plain(s)});
   return result.finish();
 }
 
@@ -837,7 +837,7 @@ at::Tensor& select(const at::Scalar& s, at::Tensor& out) {
 
 at::Tensor& generated(const at::Scalar& s, at::Tensor& out) {
   opmint::Result result("mint::scalar_tensor", /*dtypes=*/0x38008eff, out);
-  result.generate(::mint::kernels::scalar_tensor::run, {opmint::plain(s)});
+  result.generate(::mint_kernels::scalar_tensor::run, {opmint::plain(s)});
   result.finish();
   return out;
 }
@@ -871,7 +871,7 @@ at::Tensor generated(
       opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1)), 0),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::arange_start_step::run,
+      ::mint_kernels::arange_start_step::run,
       {opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1))});
   return result.finish();
 }
@@ -893,7 +893,7 @@ at::Tensor& select(const at::Scalar& end, at::Tensor& out) {
 at::Tensor& generated(const at::Scalar& end, at::Tensor& out) {
   opmint::Result result("mint::arange", /*dtypes=*/0x380080ff, out);
   result.generate(
-      ::mint::kernels::arange_start_step::run,
+      ::mint_kernels::arange_start_step::run,
       {opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1))});
   result.finish();
   return out;
@@ -930,7 +930,7 @@ at::Tensor generated(
       opmint::plain(start), opmint::plain(end), opmint::plain(at::Scalar(1)), 0),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::arange_start_step::run,
+      ::mint_kernels::arange_start_step::run,
       {opmint::plain(start), opmint::plain(end), opmint::plain(at::Scalar(1))});
   return result.finish();
 }
@@ -966,7 +966,7 @@ at::Tensor generated(
       opmint::plain(start), opmint::plain(end), opmint::plain(step), 0),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::arange_start_step::run,
+      ::mint_kernels::arange_start_step::run,
       {opmint::plain(start), opmint::plain(end), opmint::plain(step)});
   return result.finish();
 }
@@ -991,7 +991,7 @@ at::Tensor& generated(
     const at::Scalar& start, const at::Scalar& end, const at::Scalar& step, at::Tensor& out) {
   opmint::Result result("mint::arange", /*dtypes=*/0x380080ff, out);
   result.generate(
-      ::mint::kernels::arange_start_step::run,
+      ::mint_kernels::arange_start_step::run,
       {opmint::plain(start), opmint::plain(end), opmint::plain(step)});
   result.finish();
   return out;
@@ -1027,7 +1027,7 @@ at::Tensor generated(
       dtype ? *dtype : opmint::infer_dtype(opmint::plain(start), opmint::plain(end), 0.0),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::linspace::run,
+      ::mint_kernels::linspace::run,
       {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
   return result.finish();
 }
@@ -1050,7 +1050,7 @@ at::Tensor& generated(
     const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
   opmint::Result result("mint::linspace", /*dtypes=*/0x380086ff, out);
   result.generate(
-      ::mint::kernels::linspace::run,
+      ::mint_kernels::linspace::run,
       {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
   result.finish();
   return out;
@@ -1083,7 +1083,7 @@ at::Tensor generated(
       "mint::eye", /*dtypes=*/0x38008eff, dtype ? *dtype : c10::get_default_dtype_as_scalartype(),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::eye_m::run,
+      ::mint_kernels::eye_m::run,
       {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(n))});
   return result.finish();
 }
@@ -1105,7 +1105,7 @@ at::Tensor& select(c10::SymInt n, at::Tensor& out) {
 at::Tensor& generated(c10::SymInt n, at::Tensor& out) {
   opmint::Result result("mint::eye", /*dtypes=*/0x38008eff, out);
   result.generate(
-      ::mint::kernels::eye_m::run,
+      ::mint_kernels::eye_m::run,
       {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(n))});
   result.finish();
   return out;
@@ -1140,7 +1140,7 @@ at::Tensor generated(
       "mint::eye", /*dtypes=*/0x38008eff, dtype ? *dtype : c10::get_default_dtype_as_scalartype(),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::eye_m::run,
+      ::mint_kernels::eye_m::run,
       {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(m))});
   return result.finish();
 }
@@ -1162,7 +1162,7 @@ at::Tensor& select(c10::SymInt n, c10::SymInt m, at::Tensor& out) {
 at::Tensor& generated(c10::SymInt n, c10::SymInt m, at::Tensor& out) {
   opmint::Result result("mint::eye", /*dtypes=*/0x38008eff, out);
   result.generate(
-      ::mint::kernels::eye_m::run,
+      ::mint_kernels::eye_m::run,
       {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(m))});
   result.finish();
   return out;
@@ -1196,7 +1196,7 @@ at::Tensor generated(
       dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
       device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::hann_window_periodic::run,
+      ::mint_kernels::hann_window_periodic::run,
       {opmint::plain(window_length), opmint::plain(true)});
   return result.finish();
 }
@@ -1218,7 +1218,7 @@ at::Tensor& select(int64_t window_length, at::Tensor& out) {
 at::Tensor& generated(int64_t window_length, at::Tensor& out) {
   opmint::Result result("mint::hann_window", /*dtypes=*/0x80e0, out);
   result.generate(
-      ::mint::kernels::hann_window_periodic::run,
+      ::mint_kernels::hann_window_periodic::run,
       {opmint::plain(window_length), opmint::plain(true)});
   result.finish();
   return out;
@@ -1254,7 +1254,7 @@ at::Tensor generated(
       dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
       device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::hann_window_periodic::run,
+      ::mint_kernels::hann_window_periodic::run,
       {opmint::plain(window_length), opmint::plain(periodic)});
   return result.finish();
 }
@@ -1276,7 +1276,7 @@ at::Tensor& select(int64_t window_length, bool periodic, at::Tensor& out) {
 at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
   opmint::Result result("mint::hann_window", /*dtypes=*/0x80e0, out);
   result.generate(
-      ::mint::kernels::hann_window_periodic::run,
+      ::mint_kernels::hann_window_periodic::run,
       {opmint::plain(window_length), opmint::plain(periodic)});
   result.finish();
   return out;
@@ -1311,7 +1311,7 @@ at::Tensor generated(
       "mint::tril_indices", /*dtypes=*/0x18, dtype.value_or(at::ScalarType::Long),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::_triangle_indices::run,
+      ::mint_kernels::_triangle_indices::run,
       {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(false)});
   return result.finish();
 }
@@ -1333,7 +1333,7 @@ at::Tensor& select(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
 at::Tensor& generated(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
   opmint::Result result("mint::tril_indices", /*dtypes=*/0x18, out);
   result.generate(
-      ::mint::kernels::_triangle_indices::run,
+      ::mint_kernels::_triangle_indices::run,
       {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(false)});
   result.finish();
   return out;
@@ -1368,7 +1368,7 @@ at::Tensor generated(
       "mint::triu_indices", /*dtypes=*/0x18, dtype.value_or(at::ScalarType::Long),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::_triangle_indices::run,
+      ::mint_kernels::_triangle_indices::run,
       {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(true)});
   return result.finish();
 }
@@ -1390,7 +1390,7 @@ at::Tensor& select(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
 at::Tensor& generated(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
   opmint::Result result("mint::triu_indices", /*dtypes=*/0x18, out);
   result.generate(
-      ::mint::kernels::_triangle_indices::run,
+      ::mint_kernels::_triangle_indices::run,
       {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(true)});
   result.finish();
   return out;
@@ -1425,7 +1425,7 @@ at::Tensor generated(
       "mint::_triangle_indices", /*dtypes=*/0x18, dtype.value_or(at::ScalarType::Long),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::_triangle_indices::run,
+      ::mint_kernels::_triangle_indices::run,
       {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(upper)});
   return result.finish();
 }
@@ -1460,7 +1460,7 @@ at::Tensor generated(
       dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
       device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint::kernels::alibi_bias::run,
+      ::mint_kernels::alibi_bias::run,
       {opmint::plain(opmint::concrete(heads)), opmint::plain(opmint::concrete(n))});
   return result.finish();
 }
@@ -1482,7 +1482,7 @@ at::Tensor& select(c10::SymInt heads, c10::SymInt n, at::Tensor& out) {
 at::Tensor& generated(c10::SymInt heads, c10::SymInt n, at::Tensor& out) {
   opmint::Result result("mint::alibi_bias", /*dtypes=*/0x80e0, out);
   result.generate(
-      ::mint::kernels::alibi_bias::run,
+      ::mint_kernels::alibi_bias::run,
       {opmint::plain(opmint::concrete(heads)), opmint::plain(opmint::concrete(n))});
   result.finish();
   return out;

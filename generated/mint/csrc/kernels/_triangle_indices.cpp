@@ -4,7 +4,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::_triangle_indices {
+namespace mint_kernels::_triangle_indices {
 
 // What is the same for every element.
 static Loop hoist(
@@ -47,4 +47,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(call, shape, hoist(row, col, upper, empty, growing, bend, sloped, count));
 }
 
-} // namespace mint::kernels::_triangle_indices
+} // namespace mint_kernels::_triangle_indices

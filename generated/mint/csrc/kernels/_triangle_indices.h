@@ -3,7 +3,7 @@
 
 #include "../runtime/number.h"
 
-namespace mint::kernels::_triangle_indices {
+namespace mint_kernels::_triangle_indices {
 
 struct Loop {
   static constexpr int kAxes = 2;
@@ -67,4 +67,4 @@ struct Loop {
   }
 };
 
-} // namespace mint::kernels::_triangle_indices
+} // namespace mint_kernels::_triangle_indices

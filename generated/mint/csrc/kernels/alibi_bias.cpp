@@ -4,7 +4,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::alibi_bias {
+namespace mint_kernels::alibi_bias {
 
 // What is the same for every element.
 static Loop hoist(const opmint::Number64& heads) {
@@ -24,4 +24,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(call, shape, hoist(heads));
 }
 
-} // namespace mint::kernels::alibi_bias
+} // namespace mint_kernels::alibi_bias

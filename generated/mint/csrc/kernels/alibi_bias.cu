@@ -2,4 +2,4 @@
 #include "../runtime/cuda_loop.cuh"
 #include "alibi_bias.h"
 
-template void opmint::run_on_cuda(const mint::kernels::alibi_bias::Loop&, const opmint::Job&);
+template void opmint::run_on_cuda(const mint_kernels::alibi_bias::Loop&, const opmint::Job&);

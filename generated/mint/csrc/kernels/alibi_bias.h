@@ -3,7 +3,7 @@
 
 #include "../runtime/number.h"
 
-namespace mint::kernels::alibi_bias {
+namespace mint_kernels::alibi_bias {
 
 struct Loop {
   static constexpr int kAxes = 3;
@@ -31,4 +31,4 @@ struct Loop {
   }
 };
 
-} // namespace mint::kernels::alibi_bias
+} // namespace mint_kernels::alibi_bias

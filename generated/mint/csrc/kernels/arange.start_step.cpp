@@ -4,7 +4,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::arange_start_step {
+namespace mint_kernels::arange_start_step {
 
 // What is the same for every element.
 static Loop hoist(
@@ -60,4 +60,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(call, shape, hoist(start, step, count_3, whole, first, stride, last));
 }
 
-} // namespace mint::kernels::arange_start_step
+} // namespace mint_kernels::arange_start_step

@@ -3,7 +3,7 @@
 
 #include "../runtime/number.h"
 
-namespace mint::kernels::arange_start_step {
+namespace mint_kernels::arange_start_step {
 
 struct Loop {
   static constexpr int kAxes = 1;
@@ -48,4 +48,4 @@ struct Loop {
   }
 };
 
-} // namespace mint::kernels::arange_start_step
+} // namespace mint_kernels::arange_start_step

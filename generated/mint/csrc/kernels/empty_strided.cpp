@@ -2,7 +2,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::empty_strided {
+namespace mint_kernels::empty_strided {
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   [[maybe_unused]] const opmint::Checked<128> py{};
@@ -11,4 +11,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::allocate(call, shape);
 }
 
-} // namespace mint::kernels::empty_strided
+} // namespace mint_kernels::empty_strided

@@ -4,7 +4,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::eye_m {
+namespace mint_kernels::eye_m {
 
 // What is the same for every element.
 static Loop hoist() {
@@ -25,4 +25,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(call, shape, hoist());
 }
 
-} // namespace mint::kernels::eye_m
+} // namespace mint_kernels::eye_m

@@ -3,7 +3,7 @@
 
 #include "../runtime/number.h"
 
-namespace mint::kernels::eye_m {
+namespace mint_kernels::eye_m {
 
 struct Loop {
   static constexpr int kAxes = 2;
@@ -24,4 +24,4 @@ struct Loop {
   }
 };
 
-} // namespace mint::kernels::eye_m
+} // namespace mint_kernels::eye_m

@@ -2,7 +2,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::full {
+namespace mint_kernels::full {
 
 // What is the same for every element.
 static opmint::Number64 hoist(const opmint::Number64& fill_value) {
@@ -21,4 +21,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::fill(call, shape, hoist(fill_value));
 }
 
-} // namespace mint::kernels::full
+} // namespace mint_kernels::full

@@ -4,7 +4,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::hann_window_periodic {
+namespace mint_kernels::hann_window_periodic {
 
 // What is the same for every element.
 static Loop hoist(
@@ -30,4 +30,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(call, shape, hoist(window_length, period, step));
 }
 
-} // namespace mint::kernels::hann_window_periodic
+} // namespace mint_kernels::hann_window_periodic

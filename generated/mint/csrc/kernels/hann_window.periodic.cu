@@ -3,4 +3,4 @@
 #include "hann_window.periodic.h"
 
 template void opmint::run_on_cuda(
-    const mint::kernels::hann_window_periodic::Loop&, const opmint::Job&);
+    const mint_kernels::hann_window_periodic::Loop&, const opmint::Job&);

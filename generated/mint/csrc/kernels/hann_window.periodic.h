@@ -3,7 +3,7 @@
 
 #include "../runtime/number.h"
 
-namespace mint::kernels::hann_window_periodic {
+namespace mint_kernels::hann_window_periodic {
 
 struct Loop {
   static constexpr int kAxes = 1;
@@ -30,4 +30,4 @@ struct Loop {
   }
 };
 
-} // namespace mint::kernels::hann_window_periodic
+} // namespace mint_kernels::hann_window_periodic

@@ -4,7 +4,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::linspace {
+namespace mint_kernels::linspace {
 
 // What is the same for every element.
 static Loop hoist(
@@ -65,4 +65,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
       hoist(start, end, steps, gaps, span, step, truncated, wide, first, last, stride, rest));
 }
 
-} // namespace mint::kernels::linspace
+} // namespace mint_kernels::linspace

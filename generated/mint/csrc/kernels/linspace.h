@@ -3,7 +3,7 @@
 
 #include "../runtime/number.h"
 
-namespace mint::kernels::linspace {
+namespace mint_kernels::linspace {
 
 struct Loop {
   static constexpr int kAxes = 1;
@@ -69,4 +69,4 @@ struct Loop {
   }
 };
 
-} // namespace mint::kernels::linspace
+} // namespace mint_kernels::linspace

@@ -2,7 +2,7 @@
 #include "../kernels.h"
 #include "../runtime/loop.h"
 
-namespace mint::kernels::scalar_tensor {
+namespace mint_kernels::scalar_tensor {
 
 // What is the same for every element.
 static opmint::Number64 hoist(const opmint::Number64& s) {
@@ -20,4 +20,4 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::fill(call, shape, hoist(s));
 }
 
-} // namespace mint::kernels::scalar_tensor
+} // namespace mint_kernels::scalar_tensor

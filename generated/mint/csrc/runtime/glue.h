@@ -87,15 +87,8 @@ at::ScalarType infer_dtype(const Values&... values) {
     case Kind::Float: return c10::get_default_dtype_as_scalartype();
     case Kind::Complex: break;
   }
-  return c10::typeMetaToScalarType(c10::get_default_complex_dtype());
-}
-
-// No gradient flows through a factory, and dropping one in silence would be a wrong result.
-inline void refuse_gradient(
-    const char* name, const char* argument, const std::optional<at::Tensor>& tensor) {
-  TORCH_CHECK(
-      !tensor || !tensor->requires_grad() || !c10::GradMode::is_enabled(), name,
-      ": no gradient flows to '", argument, "', which requires one; detach it");
+  return c10::get_default_dtype_as_scalartype() == at::kDouble ? at::kComplexDouble
+                                                               : at::kComplexFloat;
 }
 
 C10_NOINLINE inline c10::DispatchKey find_backend(

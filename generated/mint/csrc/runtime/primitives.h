@@ -61,7 +61,9 @@ OPMINT_INLINE double float_floor_divide(double a, double b) {
 }
 
 template <class U>
-constexpr int kLogBits = sizeof(U) == 4 ? 5 : sizeof(U) == 8 ? 6 : 7;
+constexpr int kLogBits = sizeof(U) == 4 ? 5
+    : sizeof(U) == 8                    ? 6
+                                        : 7;
 
 // In steps that the compiler does not turn into the scalar instruction, so that it vectorises.
 template <class U>

@@ -97,6 +97,20 @@ class Result final : public Call {
     }
   }
 
+  // For a tensor whose elements the kernel may read.
+  void check_readable(const char* argument, const std::optional<at::Tensor>& tensor) const {
+    if (!tensor || !tensor->defined()) {
+      return;
+    }
+    const at::Device device = guard_.current_device().value_or(at::Device(device_.type()));
+    TORCH_CHECK(
+        tensor->device() == device, name_, ": '", argument, "' is on ", tensor->device(),
+        ", but the result is on ", device);
+    TORCH_CHECK(
+        !tensor->requires_grad() || !c10::GradMode::is_enabled(), name_, ": no gradient flows to '",
+        argument, "', which requires one; detach it");
+  }
+
   template <class Arguments>
   C10_NOINLINE void generate(void (*kernel)(Call&, const Arguments&), const Arguments& arguments) {
     try {

@@ -1,8 +1,8 @@
 """Python's operations on numbers: the kind that each gives, and when it can fail."""
 
 import operator
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import reduce
 from typing import Any
 
@@ -95,7 +95,7 @@ class Arithmetic:
 
     def convert(self, node: Node, kind: Kind) -> Node:
         """`node` as a value of the joined `kind`."""
-        if node.kind not in INTEGER or node.kind in kind:
+        if node.kind not in INTEGER or node.kind is kind:
             return node
         return self.to_int(node) if kind & Kind.INT else self.to_float(node)
 
@@ -105,10 +105,22 @@ class Arithmetic:
         return self.compare("ne", node, self.graph.constant(0))
 
     def negate(self, condition: Node) -> Node:
+        if condition.op == "not":
+            return condition.args[0]
         return self._apply("not", Kind.BOOL, condition)
 
     def both(self, a: Node, b: Node) -> Node:
         return self.pick(a, b, self.graph.false)
+
+    @contextmanager
+    def only_if(self, condition: Node) -> Iterator[None]:
+        """Checks that are made in this block apply only where `condition` holds."""
+        outer = self.graph.guard
+        self.graph.guard = self.both(outer, condition)
+        try:
+            yield
+        finally:
+            self.graph.guard = outer
 
     def either(self, a: Node, b: Node) -> Node:
         return self.pick(a, self.graph.true, b)
@@ -123,6 +135,8 @@ class Arithmetic:
         a, b = true if a is condition else a, false if b is condition else b
         if (a, b) == (true, false):
             return condition
+        if (a, b) == (false, true):
+            return self.negate(condition)
         return self._apply("select", a.kind | b.kind, condition, a, b)
 
     def select(self, condition: Node, a: Node, b: Node) -> Node:
@@ -133,6 +147,10 @@ class Arithmetic:
         if condition is self.graph.true:
             return value
         return self.graph.make("provided", value.kind, condition, value, fails=True, detail=fault)
+
+    def demand(self, condition: Node, fault: str) -> None:
+        """Raise here unless `condition` holds."""
+        self.graph.check(self.provided(condition, self.graph.true, fault))
 
     def compare(self, op: str, a: Node, b: Node) -> Node:
         if op in ("eq", "ne"):

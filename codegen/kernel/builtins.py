@@ -38,6 +38,8 @@ def _log(do: Arithmetic, x: Node, base: Node | None = None) -> Node:
 
 
 def _complex(do: Arithmetic, real: Node, imag: Node | None = None) -> Node:
+    if not imag and real.kind & Kind.COMPLEX:
+        real, imag = do.unary("real", real), do.unary("imag", real)
     return do.of_reals("complex", Kind.COMPLEX, real, imag or do.graph.constant(0.0))
 
 

@@ -11,7 +11,7 @@ from .functions import CONSTANTS
 from .graph import Graph, Misuse
 from .ir import INTEGER, LIST, NUMBER, Kind, Node
 from .syntax import Source
-from .values import Items, TensorArgument, Value, Values, describe, is_a
+from .values import Items, StarIndex, TensorArgument, Value, Values, describe, is_a
 
 OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"},
@@ -51,15 +51,6 @@ class Expressions:
         except Misuse as misuse:
             raise self.source.mistake(node, misuse.message, misuse.remedy) from None
 
-    @contextmanager
-    def only_if(self, condition: Node) -> Iterator[None]:
-        outer = self.graph.guard
-        self.graph.guard = self.do.both(outer, condition)
-        try:
-            yield
-        finally:
-            self.graph.guard = outer
-
     def number(self, node: ast.expr) -> Node:
         with self.at(node):
             return self.do.number(self.value(node))
@@ -97,10 +88,7 @@ class Expressions:
                 case ast.IfExp():
                     return self._conditional(node)
                 case ast.Tuple(items) | ast.List(items):
-                    numbers = tuple(map(self.number, items))
-                    for number in numbers:
-                        self.graph.check(number)
-                    return Items(numbers)
+                    return self.do.items([self.value(item) for item in items])
                 case ast.Subscript(owner, index):
                     sequence = self.value(owner)
                     if isinstance(sequence, TensorArgument):
@@ -131,9 +119,9 @@ class Expressions:
 
     def _conditional(self, node: ast.IfExp) -> Value:
         condition = self.condition(node.test)
-        with self.only_if(condition):
+        with self.do.only_if(condition):
             then = self.value(node.body)
-        with self.only_if(self.do.negate(condition)):
+        with self.do.only_if(self.do.negate(condition)):
             otherwise = self.value(node.orelse)
         if not (is_a(then, NUMBER) and is_a(otherwise, NUMBER)):
             self.graph.check(condition)
@@ -145,11 +133,11 @@ class Expressions:
         for operand in node.values[1:]:
             holds = self.do.condition(result)
             if isinstance(node.op, ast.And):
-                with self.only_if(holds):
+                with self.do.only_if(holds):
                     following = evaluate(operand)
                 result = self.do.merge(holds, following, result)
             else:
-                with self.only_if(self.do.negate(holds)):
+                with self.do.only_if(self.do.negate(holds)):
                     following = evaluate(operand)
                 result = self.do.merge(holds, result, following)
         return result
@@ -157,7 +145,7 @@ class Expressions:
     def _chain(self, node: ast.Compare) -> Node:
         result, left = self.graph.true, self.value(node.left)
         for op, operand in zip(node.ops, node.comparators, strict=True):
-            with self.only_if(result):
+            with self.do.only_if(result):
                 right = self.value(operand)
                 holds = self._compare(op, left, right)
             result, left = self.do.both(result, holds), right
@@ -193,14 +181,12 @@ class Expressions:
         raise self.unsupported(node)
 
     def _shape(self, owner: Value) -> Value:
-        shape: Value = None
-        for when, one in self.do.alternatives(owner, self.graph.true):
-            if isinstance(one, TensorArgument):
-                sizes = self.graph.given("shape", Kind.INTS, detail=one.name)
-                shape = self.do.merge(when, sizes, shape)
-            elif one is not None or owner is None:
+        def of_one(one: Value) -> Value:
+            if not isinstance(one, TensorArgument):
                 raise Misuse(f"{describe(one)} has no `.shape`", "Only a Tensor argument has one.")
-        return shape
+            return self.graph.given("shape", Kind.INTS, detail=one.name)
+
+        return self.do.map_present(owner, of_one)
 
     def _call(self, node: ast.Call) -> Node:
         if node.keywords:
@@ -257,9 +243,13 @@ class Expressions:
         text = self.graph.constant
         if value is None:
             return [text("None")]
-        if isinstance(value, Items):
-            listed = [each for item in value.items for each in (text(", "), item)]
-            return [text("("), *listed[1:], text(")")]
+        if isinstance(value, StarIndex):
+            return [self.graph.make("indices", Kind.TEXT, value.sizes, value.position, fails=False)]
+        if isinstance(value, Items) and all(isinstance(item, Node) for item in value.items):
+            listed = [
+                each for item in value.items for each in (text(", "), *self._shown(item, True))
+            ]
+            return [text("("), *listed[1:], text(",)" if len(value.items) == 1 else ")")]
         if isinstance(value, Node):
             plain = not quoted or value.kind in NUMBER | LIST
             return [value] if plain else [text("'"), value, text("'")]

@@ -113,31 +113,35 @@ class _Lowering(Statements):
         sizes = []
         for argument in call.args:
             with self.at(argument):
-                if not isinstance(argument, ast.Starred):
-                    sizes.append(self.integer(argument))
-                elif isinstance(spread := self.value(argument.value), Items):
-                    sizes += map(self.do.integer, spread.items)
+                if isinstance(argument, ast.Starred):
+                    sizes += self._spread(self.value(argument.value))
                 else:
-                    sizes.append(self._list_of_sizes(spread))
+                    sizes.append(self.integer(argument))
         return sizes
 
-    def _list_of_sizes(self, value: Value) -> Node:
+    def _spread(self, value: Value) -> list[Node]:
+        """The sizes, and lists of sizes, that `*value` gives."""
+        if isinstance(value, Items):
+            return [self.do.integer(self.do.number(item)) for item in value.items]
         if isinstance(value, Node) and value.kind is Kind.INTS:
-            return value
+            return [value]
         if not isinstance(value, Choice):
             raise Misuse(f"`*` needs a list of ints, not {describe(value)}", "Pass an `int[]`.")
-        sides = [
-            self._list_of_sizes(side) for side in (value.then, value.otherwise) if side is not None
-        ]
-        present = self.do.negate(self.do.is_none(value))
-        self.graph.check(self.do.provided(present, self.graph.true, "Absent"))
-        return self.do.pick(value.condition, *sides) if len(sides) == 2 else sides[0]
+        self.do.demand(self.do.negate(self.do.is_none(value)), "Absent")
+        parts: list[Node] = []
+        for when, one in self.do.alternatives(value, self.graph.true):
+            with self.do.only_if(when):
+                spread = [] if one is None else self._spread(one)
+            parts += (
+                self.graph.make("size_if", Kind.INTS, when, each, fails=False) for each in spread
+            )
+        return parts
 
     def _enter_grid(self, loop: ast.For) -> tuple[Grid, tuple[Node, ...]]:
         sizes = self._sizes(loop.iter)
         rank = None if any(size.kind is Kind.INTS for size in sizes) else len(sizes)
         with self.at(loop.target):
-            leading, star, trailing = _pattern(loop.target, rank)
+            leading, star, trailing = _pattern(loop.target, _has_one_size(loop.iter))
             named = len(leading) + len(trailing)
             if rank is not None and (rank < named or (rank > named and not star)):
                 raise Misuse(f"{named} indices for {rank} sizes", "Give one index for each size.")
@@ -161,10 +165,18 @@ class _Lowering(Statements):
         return grid, tuple(indices)
 
 
-def _pattern(target: ast.expr, rank: int | None) -> tuple[list[str], str | None, list[str]]:
+def _has_one_size(call: ast.expr) -> bool:
+    return (
+        isinstance(call, ast.Call)
+        and len(call.args) == 1
+        and not isinstance(call.args[0], ast.Starred)
+    )
+
+
+def _pattern(target: ast.expr, one_size: bool) -> tuple[list[str], str | None, list[str]]:
     """The names before the one that takes a tuple, that one, and those after it."""
     if isinstance(target, ast.Name):
-        return ([target.id], None, []) if rank == 1 else ([], target.id, [])
+        return ([target.id], None, []) if one_size else ([], target.id, [])
     leading: list[str] = []
     trailing: list[str] = []
     star = None

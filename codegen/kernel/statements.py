@@ -9,7 +9,7 @@ from .expressions import Expressions, Reported, Unusable
 from .graph import Graph, Misuse
 from .ir import NUMBER, Carried, Kind, Loop, Node, Scope
 from .syntax import Source, called_name, names_in
-from .values import Items, Value
+from .values import Items, Value, is_a
 
 MAX_RANGE_DEPTH = 4
 
@@ -97,14 +97,14 @@ class Statements(Expressions):
         if isinstance(value, Node) and not value.is_constant:
             self.graph.names.setdefault(value, name)
 
-    def _unpack(self, value: Value, count: int) -> list[Node]:
+    def _unpack(self, value: Value, count: int) -> list[Value]:
         if isinstance(value, Items) and len(value.items) != count:
             raise Misuse(
                 f"{len(value.items)} values cannot be unpacked into {count} names",
                 "Give one name for each value.",
             )
         fits = self.do.compare("eq", self.do.length(value), self.graph.constant(count))
-        self.graph.check(self.do.provided(fits, self.graph.true, "Unpack"))
+        self.do.demand(fits, "Unpack")
         return [self.do.item(value, self.graph.constant(place)) for place in range(count)]
 
     def _store(self, subscript: ast.expr, value: Node) -> None:
@@ -125,7 +125,7 @@ class Statements(Expressions):
     def _assert(self, node: ast.Assert) -> None:
         holds = self.condition(node.test)
         message = node.msg or ast.Constant(f"assertion failed: {ast.unparse(node.test)}")
-        with self.only_if(self.do.negate(holds)), self.at(message):
+        with self.do.only_if(self.do.negate(holds)), self.at(message):
             parts = tuple(self.message(message))
         passed = self.do.pick(self.graph.guard, holds, self.graph.true)
         self.graph.require(passed, parts)
@@ -164,7 +164,7 @@ class Statements(Expressions):
 
     def _follow(self, start: _Path, condition: Node, statements: list[ast.stmt]) -> _Path:
         self._resume(start)
-        with self.only_if(condition):
+        with self.do.only_if(condition):
             self.block(statements)
         return _Path(dict(self.names), self.stored, self.raised)
 
@@ -200,8 +200,9 @@ class Statements(Expressions):
         assigned = names_in([node], ast.Store)
         firsts = {
             name: self._carriable(name, self.names[name])
-            for name in names_in(node.body, ast.Store)
-            if name != counter_name and not isinstance(self.names.get(name, Unusable()), Unusable)
+            for name in assigned
+            if not isinstance(first := self.names.get(name, Unusable()), Unusable)
+            and (name != counter_name or is_a(first, NUMBER))
         }
         kinds = {name: first.kind for name, first in firsts.items()}
         before = _Path(self.names, self.stored, self.raised)
@@ -218,7 +219,7 @@ class Statements(Expressions):
                     name: graph.variable("carried", kind, graph.floor, inside)
                     for name, kind in kinds.items()
                 }
-                for name, variable in {counter_name: counter, **variables}.items():
+                for name, variable in {**variables, counter_name: counter}.items():
                     self.bind(name, variable)
                 self.block(node.body)
                 if len(self.mistakes) > mistakes:
@@ -249,7 +250,8 @@ class Statements(Expressions):
         if isinstance(value, Unusable):
             raise Misuse(value.message, value.remedy) if value.message else Reported
         raise Misuse(
-            f"`{name}` changes in a `range` loop, so it must be a number", "Use a new name."
+            f"`{name}` changes in a `range` loop, so it must be a number",
+            "Give it a number before the loop, on every path.",
         )
 
 

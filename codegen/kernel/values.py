@@ -6,17 +6,21 @@ so the graph holds nothing but numbers.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
 
 from .arithmetic import Arithmetic
 from .graph import Misuse
 from .ir import LIST, NUMBER, Kind, Node
 
 MAX_ALTERNATIVES = 32
+MAX_TUPLE_DEPTH = 3
+MAX_TUPLE_SIZE = 1000
 
 
 @dataclass(frozen=True)
 class Items:
-    items: tuple[Node, ...]
+    items: tuple["Value", ...]
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Choice:
 
 
 Value = Node | Items | StarIndex | TensorArgument | Choice | None
+_T = TypeVar("_T")
 
 
 def is_a(value: Value, kind: Kind) -> bool:
@@ -55,16 +60,34 @@ def describe(value: Value) -> str:
 
 
 class Values(Arithmetic):
+    def items(self, values: list[Value]) -> Items:
+        result = Items(tuple(values))
+        level: list[Value] = [result]
+        for _ in range(MAX_TUPLE_DEPTH + 1):
+            tuples = (one for value in level for one in _leaves(value) if isinstance(one, Items))
+            level = list(islice((item for one in tuples for item in one.items), MAX_TUPLE_SIZE + 1))
+            if len(level) > MAX_TUPLE_SIZE:
+                break
+        if level:
+            raise Misuse(
+                f"a tuple holds at most {MAX_TUPLE_SIZE} values, nested {MAX_TUPLE_DEPTH} deep",
+                "Pass them as a list.",
+            )
+        for value in values:
+            self.check(value)
+        return result
+
     def merge(self, condition: Node, a: Value, b: Value) -> Value:
+        a, b = _narrowed(a, condition, True), _narrowed(b, condition, False)
         if isinstance(a, Node) and isinstance(b, Node) and (a.kind | b.kind) in NUMBER:
             return self.select(condition, a, b)
         if condition.is_constant or a == b:
             return b if condition is self.graph.false else a
         if isinstance(a, Items) and isinstance(b, Items) and len(a.items) == len(b.items):
             pairs = zip(a.items, b.items, strict=True)
-            return Items(tuple(self.select(condition, x, y) for x, y in pairs))
+            return Items(tuple(self.merge(condition, x, y) for x, y in pairs))
         choice = Choice(condition, a, b)
-        if _count(choice) > MAX_ALTERNATIVES:
+        if len(_leaves(choice)) > MAX_ALTERNATIVES:
             raise Misuse(
                 f"this chooses among more than {MAX_ALTERNATIVES} strings, lists or optionals",
                 "Choose among numbers instead.",
@@ -79,35 +102,45 @@ class Values(Arithmetic):
         else:
             yield when, value
 
+    def _sides(self, choice: Choice, compute: Callable[[Value], _T]) -> tuple[_T, _T]:
+        with self.only_if(choice.condition):
+            then = compute(choice.then)
+        with self.only_if(self.negate(choice.condition)):
+            return then, compute(choice.otherwise)
+
     def each(self, value: Value, compute: Callable[[Value], Node]) -> Node:
         """`compute` of whichever alternative holds."""
-        if isinstance(value, Choice):
-            then, otherwise = self.each(value.then, compute), self.each(value.otherwise, compute)
-            return self.select(value.condition, then, otherwise)
-        return compute(value)
-
-    def each_present(self, value: Value, compute: Callable[[Value], Node]) -> Node:
-        """The same, where an alternative of None fails at run time."""
         if not isinstance(value, Choice):
             return compute(value)
-        if value.then is None:
-            present = self.negate(value.condition)
-            return self.provided(present, self.each_present(value.otherwise, compute), "Absent")
-        then = self.each_present(value.then, compute)
-        if value.otherwise is None:
-            return self.provided(value.condition, then, "Absent")
-        return self.select(value.condition, then, self.each_present(value.otherwise, compute))
+        return self.select(
+            value.condition, *self._sides(value, lambda one: self.each(one, compute))
+        )
+
+    def map_present(self, value: Value, compute: Callable[[Value], Value]) -> Value:
+        """The same for any result, where an alternative of None raises at run time."""
+        if not isinstance(value, Choice):
+            return compute(value)
+        then, otherwise = self._sides(
+            value, lambda one: None if one is None else self.map_present(one, compute)
+        )
+        if value.then is not None and value.otherwise is not None:
+            return self.merge(value.condition, then, otherwise)
+        present = self.negate(value.condition) if value.then is None else value.condition
+        self.demand(present, "Absent")
+        return otherwise if value.then is None else then
 
     def number(self, value: Value) -> Node:
-        def only_number(one: Value) -> Node:
-            if isinstance(one, Node) and one.kind in NUMBER:
-                return one
-            raise Misuse(
-                f"a number is needed here, not {describe(one)}",
-                "Tuples and lists have `len` and indexing, strings `==`, and tensors `.shape`.",
-            )
+        def only_number(one: Value) -> Value:
+            if not is_a(one, NUMBER):
+                raise Misuse(
+                    f"a number is needed here, not {describe(one)}",
+                    "Tuples and lists have `len` and indexing, strings `==`, and tensors `.shape`.",
+                )
+            return one
 
-        return self.each_present(value, only_number)
+        result = self.map_present(value, only_number)
+        assert isinstance(result, Node)
+        return result
 
     def condition(self, value: Value) -> Node:
         def truth(one: Value) -> Node:
@@ -140,10 +173,10 @@ class Values(Arithmetic):
                 return self.graph.constant(len(one.items))
             return self.graph.given("len", Kind.INT, _list_of(one))
 
-        return self.each_present(value, plain)
+        return self.number(self.map_present(value, plain))
 
-    def item(self, value: Value, index: Node) -> Node:
-        def plain(one: Value) -> Node:
+    def item(self, value: Value, index: Node) -> Value:
+        def plain(one: Value) -> Value:
             if isinstance(one, Items):
                 return self._item_of_tuple(one.items, index)
             items = _list_of(one)
@@ -154,21 +187,22 @@ class Values(Arithmetic):
             kind = Kind.INT if items.kind is Kind.INTS else Kind.FLOAT
             return self.graph.make("item", kind, items, index, fails=True)
 
-        return self.each_present(value, plain)
+        return self.map_present(value, plain)
 
-    def _item_of_tuple(self, items: tuple[Node, ...], index: Node) -> Node:
+    def _item_of_tuple(self, items: tuple[Value, ...], index: Node) -> Value:
         constant, size = self.graph.constant, len(items)
         if index.is_constant and isinstance(index.detail, int) and -size <= index.detail < size:
             return items[index.detail]
-        result = items[0] if items else constant(0)
+        result: Value = items[0] if items else constant(0)
         is_negative = self.compare("lt", index, constant(0))
         place = self.pick(is_negative, self.binary("add", index, constant(size)), index)
         for position, item in enumerate(items[1:], 1):
-            result = self.select(self.compare("eq", place, constant(position)), item, result)
+            result = self.merge(self.compare("eq", place, constant(position)), item, result)
         inside = self.both(
             self.compare("ge", index, constant(-size)), self.compare("lt", index, constant(size))
         )
-        return self.provided(inside, result, "Index")
+        self.demand(inside, "Index")
+        return result
 
     def check(self, value: Value) -> None:
         """Raise any fault in `value` here."""
@@ -177,8 +211,28 @@ class Values(Arithmetic):
                 self.graph.check(one, when)
 
 
-def _count(value: Value) -> int:
-    return _count(value.then) + _count(value.otherwise) if isinstance(value, Choice) else 1
+def _leaves(value: Value) -> list[Value]:
+    return _leaves(value.then) + _leaves(value.otherwise) if isinstance(value, Choice) else [value]
+
+
+def _narrowed(value: Value, condition: Node, holds: bool) -> Value:
+    """Without the alternatives that are ruled out, as None is after `if x is None: x = 0`."""
+    if not isinstance(value, Choice):
+        return value
+    facts, pending = {}, [(condition, holds)]
+    while pending:
+        node, truth = pending.pop()
+        if node not in facts and node.op == "not":
+            pending.append((node.args[0], not truth))
+        elif node not in facts and node.op == "select":
+            # An `and` that holds, or an `or` that fails, tells the same of both its sides.
+            side, other = node.args[1:] if truth else node.args[:0:-1]
+            if other.is_constant and other.detail is not truth:
+                pending += [(node.args[0], truth), (side, truth)]
+        facts[node] = truth
+    while isinstance(value, Choice) and value.condition in facts:
+        value = value.then if facts[value.condition] else value.otherwise
+    return value
 
 
 def _list_of(value: Value) -> Node:

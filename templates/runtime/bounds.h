@@ -12,7 +12,7 @@ struct Bounds {
 
   // What the checks so far could not rule out.
   unsigned doubts = 0;
-  // How many more trips of `range` loops may be followed.
+  // How many more trips of `range` loops may be followed. Below 0, one was too long.
   int64_t fuel = 0;
 
   static Interval integer(const Number64& a) {
@@ -207,6 +207,7 @@ struct Bounds {
   static bool when(In, const T&) {
     return false;
   }
+  static bool indices(List<int64_t>, In) { return false; }
 
   // Follows the longest run of the loop. Where runs differ in length, a variable is any of its
   // values.
@@ -217,6 +218,7 @@ struct Bounds {
     const double trips = ::ceil(gap / lesser(::fabs(step.low), ::fabs(step.high)));
     if (step.may_be_zero() || trips > double(fuel) || gap >= 0x1p53) {
       doubts |= kMayFail | kInexact;
+      fuel = step.may_be_zero() ? fuel : -1;
       return;
     }
     const bool outer = ragged_;

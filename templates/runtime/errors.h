@@ -18,7 +18,7 @@ struct Failure : std::exception {};
 
 // One piece of a message, shown as Python shows it.
 struct Part {
-  enum class Form : uint8_t { Hidden, Text, Number, Ints, Floats };
+  enum class Form : uint8_t { Hidden, Text, Number, Ints, Floats, Indices };
 
   Form form;
   Text text;
@@ -33,6 +33,9 @@ struct Part {
   OPMINT_HD Part(const Number& number) : form(Form::Number), number(number) {}
   OPMINT_HD Part(List<int64_t> ints) : form(Form::Ints), ints(ints) {}
   OPMINT_HD Part(List<double> floats) : form(Form::Floats), floats(floats) {}
+  // The indices of the element at `position` among `sizes`.
+  OPMINT_HD Part(List<int64_t> sizes, const Number& position)
+      : form(Form::Indices), number(position), ints(sizes) {}
 };
 
 [[noreturn]] void raise_on_host(std::initializer_list<Part> message);
@@ -44,7 +47,7 @@ __attribute__((cold)) OPMINT_OUTLINE void raise(Parts... parts) {
   const Part message[] = {Part(), Part(parts)...};
   const char* words = "assertion failed";
   for (int place = sizeof...(Parts); place > 0; --place) {
-    words = message[place].form == Part::Form::Text ? message[place].text.data : words;
+    words = message[place].text.is_literal ? message[place].text.data : words;
   }
   __assert_fail(words, "an opmint kernel", 0, "");
 #else
@@ -57,7 +60,7 @@ OPMINT_INLINE Text text_of(const char* words) {
   while (words[size]) {
     ++size;
   }
-  return {words, size};
+  return {words, size, true};
 }
 
 __attribute__((cold)) OPMINT_OUTLINE void raise_fault(Fault fault) {

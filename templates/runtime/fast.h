@@ -255,6 +255,8 @@ struct Fast {
     return false;
   }
 
+  OPMINT_INLINE static bool indices(List<int64_t>, Int) { return false; }
+
   template <class Body>
   OPMINT_INLINE static void range(Int start, Int stop, Int step, Body body) {
     each_in_range(start, stop, step, body);

@@ -52,6 +52,16 @@ class Shape {
       sizes_[rank_++] = list.data[place];
     }
   }
+  template <class T>
+  static int64_t length(const Optional<T>& part) {
+    return part.present ? length(part.value) : 0;
+  }
+  template <class T>
+  void append(const Optional<T>& part) {
+    if (part.present) {
+      append(part.value);
+    }
+  }
   void validate();
 
   struct Spilled {

@@ -136,3 +136,46 @@
     for auto, this in grid(größe, floor(e) + result):
         EOF, _Pragma, value, value_2 = auto + this, shape * sin, this * 2, auto * 3
         out[auto, this] = EOF * NULL + _Pragma + __LINE__ + py + grid_ + value * value - value_2
+
+- func: widened(Scalar s, bool c, *, ...) -> Tensor
+  kernel: |
+    for i in grid(5):
+        x = (i > 2) if c else s * i
+        out[i] = x * 1000000 * 1000000 + complex(s).imag
+
+- func: chosen_shape(int[] xs, int[]? ys, Tensor t, Tensor? u, int n, *, ...) -> Tensor
+  kernel: |
+    if ys is None:
+        ys = xs
+    a = t if u is None else u
+    extra = (n, 1) if n else (2,)
+    one = (n + 1,)
+    for index in grid(*ys, *a.shape, *extra, *one):
+        assert index[0] < 2, f"bad at {index} of {one}"
+        out[index] = index[0] + len(index)
+
+- func: defaults(int n, int? w, float? f, int m, *, ...) -> Tensor
+  kernel: |
+    rows, cols, name = n, w, "x"
+    if cols is None:
+        cols = rows
+    if f is None:
+        f = 1.0
+    total, k = w or 3, -1
+    for a in range(n):
+        f *= 2
+        for k in range(a):
+            total += k
+    q = n // m if m else None
+    for i, j in grid(rows, cols):
+        corner = ((1, 2), (3, 4))[i % 2][j % 2]
+        out[i, j] = corner + f + total + k + (q if isinstance(q, int) else -1) + (name == "x")
+
+- func: spread_tuple(int terms, *, ...) -> Tensor
+  kernel: |
+    shape = (3,)
+    for index in grid(*shape):
+        total = 0.0
+        for k in range(terms):
+            total += index[0] / (k + 1)
+        out[index] = total

@@ -61,6 +61,20 @@ CALLS = [
     *(("bounded", {"n": 40, "limit": limit}) for limit in (0, 78, 79)),
     *(("sums", {"n": n, "step": step}) for n in (0, 1, 40, 200) for step in (1, 3, -1, 0)),
     *(("kinds", {"s": s, "big": 2**62 + 1}) for s in (True, 2, 4, 2**64 - 1, 2.0, 1j)),
+    *(("widened", {"s": s, "c": c}) for s in (1, 0.5, 2j) for c in (True, False)),
+    *(
+        ("chosen_shape", {"xs": xs, "ys": ys, "t": torch.empty(2), "u": u, "n": n})
+        for xs, ys, u, n in [
+            ([2], None, None, 0),
+            ([3], [1, 2], torch.empty(1, 3), 2),
+            ([3], None, None, 1),
+        ]
+    ),
+    *(
+        ("defaults", {"n": n, "w": w, "f": f, "m": m})
+        for n, w, f, m in [(4, None, None, 0), (3, 5, 0.25, 2), (1, 0, None, 1), (1, 2, None, -1)]
+    ),
+    *(("spread_tuple", {"terms": terms}) for terms in (0, 9)),
     ("new", {"template": 2, "errno": 3, "NULL": 0.25, "py": True, "result": 2}),
 ]
 
@@ -125,6 +139,11 @@ def test_a_message_is_the_text_that_python_formats(cpu_ops):
     with pytest.raises(RuntimeError) as caught:
         cpu_ops.modes(4, other="né")
     assert str(caught.value) == "language::modes: no mode 'né' for 4, (4, 0.5) ??/ %s \\"
+
+
+def test_a_message_shows_a_tuple_of_indices(cpu_ops):
+    with pytest.raises(RuntimeError, match=r"bad at \(2, 0, 0, 0\) of \(1,\)$"):
+        cpu_ops.chosen_shape([3], None, torch.empty(2), None, 0)
 
 
 def test_a_default_string_arrives_whole_by_either_way_in(cpu_ops):

@@ -137,6 +137,7 @@ CASES = {
         + " " * 20
         + "pass\nout[i] = 0"
     ),
+    "nested 3 deep": element("len(§((((1,),),),))"),
     "more than 4000 operations": kernel(
         "§" + "n = n * 3 + 1\n" * 2000 + "for i in grid(n):\n    pass"
     ),

@@ -102,7 +102,14 @@ _TEMPLATES = {
     ],
     "any": [
         *["$a + $n", "$i * $a", "$a - $a", "$a * $n", "-$a", "abs($a)", "$a // $i", "$a % $i"],
-        *["$a if $b else $a", "max($a, $i)", "$a.real", "$a.imag + $i"],
+        *[
+            "$a if $b else $a",
+            "$b if flag else $a",
+            "$i if $b else $a",
+            "max($a, $i)",
+            "$a.real",
+            "$a.imag + $i",
+        ],
     ],
 }
 

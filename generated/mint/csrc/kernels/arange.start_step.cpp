@@ -15,10 +15,9 @@ static Loop hoist(
   const opmint::Number64 holds_4 = !whole;
   const opmint::Number64 value_4 = py.to_float(py.as_real(start));
   const opmint::Number64 value_5 = py.to_float(py.as_real(step));
-  const opmint::Number64 holds_5 = !holds_4;
   const opmint::Number64 value_6 = py.shr(count_3 + 1, 1);
   const opmint::Number64 value_7 = count_3 - 1;
-  return {first, stride, last, holds_4, value_4, value_5, holds_5, value_6, value_7};
+  return {whole, first, stride, last, holds_4, value_4, value_5, value_6, value_7};
 }
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {

@@ -11,13 +11,13 @@ struct Loop {
   static constexpr bool kHasRanges = false;
   static constexpr bool kHasRough = false;
 
+  opmint::Number64 whole;
   opmint::Number64 first;
   opmint::Number64 stride;
   opmint::Number64 last;
   opmint::Number64 holds_4;
   opmint::Number64 value_4;
   opmint::Number64 value_5;
-  opmint::Number64 holds_5;
   opmint::Number64 value_6;
   opmint::Number64 value_7;
 
@@ -30,19 +30,19 @@ struct Loop {
 
   template <class Py, class Grid>
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
+    const auto whole = py.boolean(this->whole);
     const auto first = py.integer(this->first);
     const auto stride = py.integer(this->stride);
     const auto last = py.integer(this->last);
     const auto holds_4 = py.boolean(this->holds_4, opmint::Switch<0>());
     const auto value_4 = py.floating(this->value_4);
     const auto value_5 = py.floating(this->value_5);
-    const auto holds_5 = py.boolean(this->holds_5);
     const auto value_6 = py.integer(this->value_6);
     const auto value_7 = py.integer(this->value_7);
     return grid.inner([&](auto i) {
-      const auto holds_6 = i < value_6;
-      py.check(holds_5, holds_6);
-      const auto value_8 = py.select(holds_6, first + i * stride, last - (value_7 - i) * stride);
+      const auto holds_5 = i < value_6;
+      py.check(whole, holds_5);
+      const auto value_8 = py.select(holds_5, first + i * stride, last - (value_7 - i) * stride);
       return py.select(holds_4, value_4 + i * value_5, value_8);
     });
   }

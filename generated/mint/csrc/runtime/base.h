@@ -27,11 +27,14 @@ struct List {
 struct Text {
   const char* data = "";
   size_t size = 0;
+  // An argument's text is in host memory, where a device must not read it.
+  bool is_literal = false;
 
   Text() = default;
-  OPMINT_HD Text(const char* data, size_t size) : data(data), size(size) {}
+  OPMINT_HD Text(const char* data, size_t size, bool is_literal = false)
+      : data(data), size(size), is_literal(is_literal) {}
   template <size_t N>
-  OPMINT_HD Text(const char (&literal)[N]) : data(literal), size(N - 1) {}
+  OPMINT_HD Text(const char (&literal)[N]) : Text(literal, N - 1, true) {}
 };
 
 inline bool same_text(Text a, Text b) {

@@ -198,9 +198,11 @@ struct Checked {
         .unless(place < 0, Fault::Index)
         .after(dimension);
   }
-  OPMINT_INLINE static List<int64_t> select(In condition, List<int64_t> a, List<int64_t> b) {
-    check(condition);
-    return condition.holds() ? a : b;
+
+  // A part of a shape that only some calls have.
+  static Optional<Number> size_if(In condition, In size) { return {condition.holds(), size}; }
+  static Optional<List<int64_t>> size_if(In condition, List<int64_t> sizes) {
+    return {condition.holds(), sizes};
   }
 
   OPMINT_INLINE static void check(In value) {
@@ -221,6 +223,8 @@ struct Checked {
   OPMINT_INLINE static Part when(In condition, const T& shown) {
     return condition.holds() ? Part(part(shown)) : Part();
   }
+
+  OPMINT_INLINE static Part indices(List<int64_t> sizes, In position) { return {sizes, position}; }
 
   template <class Body>
   OPMINT_INLINE static void range(In start, In stop, In step, Body body) {

@@ -78,11 +78,11 @@ class Sink {
 };
 
 // The types that loops compute.
-#define OPMINT_LANES(X)                                             \
-  X(Int, int32_t)                                                   \
-  X(Long, int64_t)                                                  \
-  X(Float, float) X(Double, double) X(ComplexFloat, Complex<float>) \
-      X(ComplexDouble, Complex<double>)
+#define OPMINT_LANES(X) \
+  X(Int, int32_t)       \
+  X(Long, int64_t)      \
+  X(Float, float)       \
+  X(Double, double) X(ComplexFloat, Complex<float>) X(ComplexDouble, Complex<double>)
 
 template <class Lane>
 constexpr Dtype kLaneDtype = Dtype::Bool;

@@ -59,6 +59,14 @@ std::string show(List<T> list) {
   return text + "]";
 }
 
+std::string show_indices(List<int64_t> sizes, int64_t position) {
+  std::string text = "(";
+  for (int64_t place = 0; place < sizes.size; ++place) {
+    text += (place ? ", " : "") + show(int128(index_along(sizes, position, place)));
+  }
+  return text + (sizes.size == 1 ? ",)" : ")");
+}
+
 } // namespace
 
 void raise_on_host(std::initializer_list<Part> parts) {
@@ -69,6 +77,9 @@ void raise_on_host(std::initializer_list<Part> parts) {
       case Part::Form::Text: message.text.append(part.text.data, part.text.size); break;
       case Part::Form::Ints: message.text += show(part.ints); break;
       case Part::Form::Floats: message.text += show(part.floats); break;
+      case Part::Form::Indices:
+        message.text += show_indices(part.ints, static_cast<int64_t>(part.number.whole));
+        break;
       case Part::Form::Number:
         message.text += part.number.failed() ? describe(part.number.fault) : show(part.number);
     }

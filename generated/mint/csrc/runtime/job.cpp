@@ -8,7 +8,7 @@ namespace {
 
 // How much work the host spends on proving a loop safe, before it leaves that to the elements.
 constexpr int64_t kMaxBoxes = 4096;
-constexpr int64_t kMaxTrips = 1 << 16;
+constexpr int64_t kMaxTrips = 1 << 22;
 
 // Halves a box until its bounds rule out an error or it is one element, which is then computed.
 class Search {
@@ -21,7 +21,7 @@ class Search {
     bounds.fuel = fuel_;
     body_.bound(body_.body, job_.dtype, box, bounds);
     fuel_ = bounds.fuel;
-    if (!(bounds.doubts & kMayFail) || --boxes_ < 0) {
+    if (!(bounds.doubts & kMayFail) || --boxes_ < 0 || fuel_ < 0) {
       return bounds.doubts;
     }
     int longest = 0;

@@ -157,18 +157,18 @@
     # The lower one has empty rows, then rows that each grow by one, then full rows.
     empty = min(max(-diagonal, 0), row)
     shortest = min(max(diagonal, 0) + 1, col)
-    growing = min(row - empty, col - shortest)
+    growing = min(row - empty, col - shortest + 1) if shortest < col else 0
     bend = 2 * shortest - 1 if growing else 1
     sloped = growing * (growing + bend) // 2
     count = sloped + (row - empty - growing) * col
     for axis, position in grid(2, count):
         k = count - 1 - position if upper else position
-        if k < sloped:
-            r = (isqrt(bend * bend + 8 * k) - bend) // 2
-            c = k - r * (r + bend) // 2
-        else:
-            r = growing + (k - sloped) // col
-            c = (k - sloped) % col
+        r = (isqrt(bend * bend + 8 * k) - bend) // 2
+        c = k - r * (r + bend) // 2
+        if count > sloped:
+            if k >= sloped:
+                r = growing + (k - sloped) // col
+                c = (k - sloped) % col
         index = empty + r if axis == 0 else c
         extent = row if axis == 0 else col
         out[axis, position] = extent - 1 - index if upper else index

@@ -29,6 +29,8 @@ CASES = {
     "full": "lib.full((n,), 2.5{options})",
     "ones_like": "lib.ones_like(x)",
     "ones, out=": "lib.ones(n, out=x)",
+    "ones, torch.ops": "ops.ones.default((n,){options})",
+    "arange, torch.ops": "ops.arange.default(n{options})",
     "arange, float32": "lib.arange(0, n / 2, 0.5{options})",
     "arange, int32": "lib.arange(n, dtype=torch.int32{options})",
     "linspace, float64": "lib.linspace(0, 1, n, dtype=torch.float64{options})",
@@ -55,6 +57,7 @@ def prepared(case: str, lib: object, n: int, device: str) -> tuple[str, dict[str
     names = {
         "lib": lib,
         "torch": torch,
+        "ops": torch.ops.mint if lib is mint else torch.ops.aten,
         "alibi_bias": getattr(lib, "alibi_bias", eager_alibi_bias),
         "n": n,
         "side": math.isqrt(n),

@@ -177,6 +177,7 @@ class OperatorGlue:
             else:
                 passed.append(options.get(argument.name, OUT.name))
         function = f"::{self._package.namespace}::native::{native_signature(target, name).name}"
+        lines.append("result.expect_long_work();")
         return (*lines, f"result.adopt({function}({', '.join(passed)}));", *self._closing())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..kernel.ir import BEFORE, INTEGER, INVARIANT, LIST, Kind, Node
+from ..kernel.ir import BEFORE, INTEGER, INVARIANT, LIST, Kind, Loop, Node
 from ..kernel.precision import Precision
 from ..kernel.schedule import Schedule
 from ..names import Namer
@@ -86,6 +86,7 @@ def _files(
         "kernel.cpp",
         **common,
         has_loop=schedule.has_loop,
+        has_any_range=any(isinstance(step, Loop) for step in schedule.kernel.effects),
         before=before,
         inputs=variables(schedule.inputs),
         invariants=invariants,

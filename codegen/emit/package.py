@@ -26,7 +26,7 @@ class Package:
 
     @cached_property
     def _identifiers(self) -> dict[str, str]:
-        namer = Namer()
+        namer = Namer(["set_host"])
         names = (operator.schema.full_name for operator in self.registry.operators)
         return {name: namer(name.replace(".", "_")) for name in names}
 

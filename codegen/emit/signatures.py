@@ -48,7 +48,7 @@ class ApiFunction:
 
 
 def parameter_names(schema: Schema) -> dict[str, str]:
-    namer = Namer((PACKED, "api", "args", "handle", "released", "result", "view"))
+    namer = Namer((PACKED, "api", "args", "handle", "result", "view"))
     return {argument.name: namer(argument.name) for argument in schema.arguments}
 
 

@@ -26,6 +26,8 @@ class Call {
  public:
   Dtype dtype() const { return dtype_; }
 
+  // Lets other Python threads run for the rest of the call. A short call is faster without that.
+  virtual void expect_long_work() = 0;
   // Once in each call, after every argument has been accepted.
   virtual Target allocate(List<int64_t> sizes, Access access) = 0;
   // Memory on the result's device, for the work that this call launches.

@@ -17,11 +17,11 @@ struct BoxGrid {
     return Interval::integers(double(box.first[axis]), double(box.last[axis]), 0);
   }
   template <class Inside>
-  void outer(int axis, Inside inside) {
+  __attribute__((flatten)) void outer(int axis, Inside inside) {
     inside(indices(axis));
   }
   template <class Element>
-  void inner(Element element) {
+  __attribute__((flatten)) void inner(Element element) {
     bounds.store(dtype, element(indices(last_axis)));
   }
 };
@@ -53,24 +53,29 @@ struct ElementGrid : Cursor<Count, int64_t> {
 };
 
 template <class Body>
-AnyBody any_body(const Body& body) {
-  const auto bound = [](const void* body, Dtype dtype, const Box& box, Bounds& bounds)
-                         __attribute__((flatten)) {
-                           BoxGrid grid{box, Body::kAxes - 1, dtype, bounds};
-                           static_cast<const Body*>(body)->run(bounds, grid);
-                         };
-  const auto run_checked = [](const void* body, const Job& job, int64_t begin, int64_t end) {
-    Checked<64> py;
-    ElementGrid<Body::kAxes> grid(job, begin, end);
-    static_cast<const Body*>(body)->run(py, grid);
-  };
-  return {&body, bound, run_checked};
+__attribute__((flatten)) void bound(const void* body, Dtype dtype, const Box& box, Bounds& bounds) {
+  BoxGrid grid{box, Body::kAxes - 1, dtype, bounds};
+  static_cast<const Body*>(body)->run(bounds, grid);
 }
+
+template <class Body>
+void each_checked(const void* body, const Job& job, int64_t begin, int64_t end) {
+  Checked<64> py;
+  ElementGrid<Body::kAxes> grid(job, begin, end);
+  static_cast<const Body*>(body)->run(py, grid);
+}
+
+// More elements than this may take longer than handing the GIL over does.
+constexpr int64_t kShortLoop = 1 << 12;
+constexpr int64_t kShortFill = 1 << 16;
 
 // For a body of `pass`, and for a result with no elements, whose body Python would never run.
 inline void allocate(Call& call, const Shape& shape) { call.allocate(shape.sizes(), Access::None); }
 
 inline void fill(Call& call, const Shape& shape, const Number64& value) {
+  if (shape.count() > kShortFill) {
+    call.expect_long_work();
+  }
   Pattern pattern;
   store_on_host(call.dtype(), pattern.bytes, 0, value);
   const int size = info(call.dtype()).size;
@@ -89,7 +94,10 @@ inline void fill(Call& call, const Shape& shape, const Number64& value) {
 
 template <class Body>
 void loop(Call& call, const Shape& shape, const Body& body) {
-  const AnyBody any = any_body(body);
+  if (shape.count() > kShortLoop) {
+    call.expect_long_work();
+  }
+  const AnyBody any = {&body, bound<Body>, each_checked<Body>};
   Job job = plan(any, shape, call.dtype());
   job.target =
       call.allocate(shape.sizes(), job.mode == Mode::Checked ? Access::MayFail : Access::InOrder);

@@ -188,9 +188,13 @@ template <class Item>
 struct ListOf {
   static bool is_list(PyObject* object) { return PyTuple_Check(object) || PyList_Check(object); }
 
-  // Reading an item can run Python code that changes the list.
+  // A lone item, as in ones(3), stands for a list of it.
   template <class Visit>
   static void each(PyObject* list, Visit visit) {
+    if (!is_list(list)) {
+      return visit(list);
+    }
+    // Reading an item can run Python code that changes the list.
     for (Py_ssize_t place = 0; place < PySequence_Fast_GET_SIZE(list); ++place) {
       visit(share(PySequence_Fast_GET_ITEM(list, place)).get());
     }

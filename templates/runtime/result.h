@@ -17,6 +17,7 @@
 
 #include "call.h"
 #include "errors.h"
+#include "host.h"
 #include "out.h"
 
 namespace opmint {
@@ -43,6 +44,8 @@ OPMINT_DTYPES(OPMINT_SAME_NUMBER)
           allowed));
 }
 
+inline Host host;
+
 class Result final : public Call {
  public:
   C10_NOINLINE Result(
@@ -54,7 +57,11 @@ class Result final : public Call {
     }
     TORCH_CHECK_NOT_IMPLEMENTED(
         layout == at::kStrided, name, ": layout ", layout, " is not supported");
-    if (!device.is_cpu() && !device.is_meta()) {
+    const bool on_accelerator = !device.is_cpu() && !device.is_meta();
+    if (on_accelerator || pin_memory) {
+      expect_long_work();
+    }
+    if (on_accelerator) {
       guard_.reset_device(device);
     }
   }
@@ -65,7 +72,11 @@ class Result final : public Call {
     out_ = &out;
   }
 
-  C10_NOINLINE ~Result() = default;
+  void expect_long_work() override {
+    if (!paused_.state && host.pause) {
+      paused_.state = host.pause();
+    }
+  }
 
   // The four options, with nothing missing, for a hand-written kernel.
   at::ScalarType dtype_option() const { return static_cast<at::ScalarType>(dtype()); }
@@ -236,6 +247,17 @@ class Result final : public Call {
         dtype_option(), at::kStrided, device_, pin_memory_);
   }
 
+  struct Paused {
+    void* state = nullptr;
+    // Once Python is shutting down, resuming ends a daemon thread by unwinding it.
+    ~Paused() noexcept(false) {
+      if (state) {
+        host.resume(state);
+      }
+    }
+  };
+
+  Paused paused_;
   const char* name_;
   at::Device device_;
   bool pin_memory_;

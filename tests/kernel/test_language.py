@@ -1,5 +1,7 @@
 """Each feature of the kernel language, compiled, against Python's own evaluation."""
 
+import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -144,6 +146,20 @@ def test_a_message_is_the_text_that_python_formats(cpu_ops):
 def test_a_message_shows_a_tuple_of_indices(cpu_ops):
     with pytest.raises(RuntimeError, match=r"bad at \(2, 0, 0, 0\) of \(1,\)$"):
         cpu_ops.chosen_shape([3], None, torch.empty(2), None, 0)
+
+
+def test_other_threads_run_during_a_long_kernel(cpu_ops):
+    # With switches this rare, the main thread runs only when the other gives up the GIL.
+    interval, finished = sys.getswitchinterval(), []
+    sys.setswitchinterval(1000)
+    try:
+        thread = threading.Thread(target=lambda: finished.append(cpu_ops.spread_tuple(10**7)))
+        thread.start()
+        assert not finished
+        thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert len(finished) == 1
 
 
 def test_a_default_string_arrives_whole_by_either_way_in(cpu_ops):

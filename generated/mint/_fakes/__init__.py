@@ -138,7 +138,7 @@ def sizes_of__triangle_indices(dtype, row, col, offset, upper):
     diagonal = col - row - offset if upper else offset
     empty = min(max(-diagonal, 0), row)
     shortest = min(max(diagonal, 0) + 1, col)
-    growing = min(row - empty, col - shortest)
+    growing = min(row - empty, col - shortest + 1) if shortest < col else 0
     bend = 2 * shortest - 1 if growing else 1
     sloped = growing * (growing + bend) // 2
     count = sloped + (row - empty - growing) * col

@@ -3,6 +3,10 @@
 
 #include "../ops.h"
 
+namespace mint_kernels {
+C10_IMPORT void set_host(opmint::Host host);
+} // namespace mint_kernels
+
 namespace opmint::python {
 namespace {
 
@@ -32,7 +36,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::_triangle_indices;
-  const WithoutGil released;
   return api(row, col, offset, upper, dtype, layout, device, pin_memory);
 }
 
@@ -75,7 +78,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::alibi_bias;
-  const WithoutGil released;
   return api(heads, n, dtype, layout, device, pin_memory);
 }
 
@@ -95,7 +97,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto n = args.get<Int>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t) = ::mint::alibi_bias_out;
-  const WithoutGil released;
   return api(out, heads, n);
 }
 
@@ -141,7 +142,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
-  const WithoutGil released;
   return api(end, dtype, layout, device, pin_memory);
 }
 
@@ -165,7 +165,6 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
-  const WithoutGil released;
   return api(start, end, dtype, layout, device, pin_memory);
 }
 
@@ -191,7 +190,6 @@ at::Tensor call_3(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
-  const WithoutGil released;
   return api(start, end, step, dtype, layout, device, pin_memory);
 }
 
@@ -209,7 +207,6 @@ at::Tensor call_4(const Arguments& args) {
   const auto end = args.get<Scalar>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, const at::Scalar&) = ::mint::arange_out;
-  const WithoutGil released;
   return api(out, end);
 }
 
@@ -232,7 +229,6 @@ at::Tensor call_5(const Arguments& args) {
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Scalar&, const at::Scalar&, const at::Scalar&) = ::mint::arange_out;
-  const WithoutGil released;
   return api(out, start, end, step);
 }
 
@@ -298,7 +294,6 @@ at::Tensor call_1(const Arguments& args) {
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::empty;
-  const WithoutGil released;
   return api(size, dtype, layout, device, pin_memory, memory_format);
 }
 
@@ -319,7 +314,6 @@ at::Tensor call_2(const Arguments& args) {
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, at::IntArrayRef, std::optional<at::MemoryFormat>) = ::mint::empty_out;
-  const WithoutGil released;
   return api(out, size, memory_format);
 }
 
@@ -368,7 +362,6 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::empty_like;
-  const WithoutGil released;
   return api(self, dtype, layout, device, pin_memory, memory_format);
 }
 
@@ -389,7 +382,6 @@ at::Tensor call_2(const Arguments& args) {
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::empty_like_out;
-  const WithoutGil released;
   return api(out, self, memory_format);
 }
 
@@ -439,7 +431,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::empty_strided;
-  const WithoutGil released;
   return api(size, stride, dtype, layout, device, pin_memory);
 }
 
@@ -459,7 +450,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto stride = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, at::IntArrayRef) = ::mint::empty_strided_out;
-  const WithoutGil released;
   return api(out, size, stride);
 }
 
@@ -505,7 +495,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::eye;
-  const WithoutGil released;
   return api(n, dtype, layout, device, pin_memory);
 }
 
@@ -529,7 +518,6 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::eye;
-  const WithoutGil released;
   return api(n, m, dtype, layout, device, pin_memory);
 }
 
@@ -547,7 +535,6 @@ at::Tensor call_3(const Arguments& args) {
   const auto n = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::eye_out;
-  const WithoutGil released;
   return api(out, n);
 }
 
@@ -567,7 +554,6 @@ at::Tensor call_4(const Arguments& args) {
   const auto m = args.get<Int>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t) = ::mint::eye_out;
-  const WithoutGil released;
   return api(out, n, m);
 }
 
@@ -626,7 +612,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::full;
-  const WithoutGil released;
   return api(size, fill_value, dtype, layout, device, pin_memory);
 }
 
@@ -646,7 +631,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto fill_value = args.get<Scalar>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, const at::Scalar&) = ::mint::full_out;
-  const WithoutGil released;
   return api(out, size, fill_value);
 }
 
@@ -697,7 +681,6 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::full_like;
-  const WithoutGil released;
   return api(self, fill_value, dtype, layout, device, pin_memory, memory_format);
 }
 
@@ -721,7 +704,6 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Scalar&,
       std::optional<at::MemoryFormat>) = ::mint::full_like_out;
-  const WithoutGil released;
   return api(out, self, fill_value, memory_format);
 }
 
@@ -769,7 +751,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::hann_window;
-  const WithoutGil released;
   return api(window_length, dtype, layout, device, pin_memory);
 }
 
@@ -793,7 +774,6 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::hann_window;
-  const WithoutGil released;
   return api(window_length, periodic, dtype, layout, device, pin_memory);
 }
 
@@ -811,7 +791,6 @@ at::Tensor call_3(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::hann_window_out;
-  const WithoutGil released;
   return api(out, window_length);
 }
 
@@ -831,7 +810,6 @@ at::Tensor call_4(const Arguments& args) {
   const auto periodic = args.get<Bool>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool) = ::mint::hann_window_out;
-  const WithoutGil released;
   return api(out, window_length, periodic);
 }
 
@@ -892,7 +870,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Scalar&, int64_t, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::linspace;
-  const WithoutGil released;
   return api(start, end, steps, dtype, layout, device, pin_memory);
 }
 
@@ -915,7 +892,6 @@ at::Tensor call_2(const Arguments& args) {
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Scalar&, const at::Scalar&, int64_t) = ::mint::linspace_out;
-  const WithoutGil released;
   return api(out, start, end, steps);
 }
 
@@ -963,7 +939,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::new_empty;
-  const WithoutGil released;
   return api(self, size, dtype, layout, device, pin_memory);
 }
 
@@ -983,7 +958,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_empty_out;
-  const WithoutGil released;
   return api(out, self, size);
 }
 
@@ -1035,7 +1009,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::new_full;
-  const WithoutGil released;
   return api(self, size, fill_value, dtype, layout, device, pin_memory);
 }
 
@@ -1058,7 +1031,6 @@ at::Tensor call_2(const Arguments& args) {
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, at::IntArrayRef, const at::Scalar&) = ::mint::new_full_out;
-  const WithoutGil released;
   return api(out, self, size, fill_value);
 }
 
@@ -1108,7 +1080,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::new_ones;
-  const WithoutGil released;
   return api(self, size, dtype, layout, device, pin_memory);
 }
 
@@ -1128,7 +1099,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_ones_out;
-  const WithoutGil released;
   return api(out, self, size);
 }
 
@@ -1178,7 +1148,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::new_zeros;
-  const WithoutGil released;
   return api(self, size, dtype, layout, device, pin_memory);
 }
 
@@ -1198,7 +1167,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_zeros_out;
-  const WithoutGil released;
   return api(out, self, size);
 }
 
@@ -1246,7 +1214,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::ones;
-  const WithoutGil released;
   return api(size, dtype, layout, device, pin_memory);
 }
 
@@ -1264,7 +1231,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::ones_out;
-  const WithoutGil released;
   return api(out, size);
 }
 
@@ -1313,7 +1279,6 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::ones_like;
-  const WithoutGil released;
   return api(self, dtype, layout, device, pin_memory, memory_format);
 }
 
@@ -1334,7 +1299,6 @@ at::Tensor call_2(const Arguments& args) {
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::ones_like_out;
-  const WithoutGil released;
   return api(out, self, memory_format);
 }
 
@@ -1382,7 +1346,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::scalar_tensor;
-  const WithoutGil released;
   return api(s, dtype, layout, device, pin_memory);
 }
 
@@ -1400,7 +1363,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto s = args.get<Scalar>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, const at::Scalar&) = ::mint::scalar_tensor_out;
-  const WithoutGil released;
   return api(out, s);
 }
 
@@ -1450,7 +1412,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::tril_indices;
-  const WithoutGil released;
   return api(row, col, offset, dtype, layout, device, pin_memory);
 }
 
@@ -1472,7 +1433,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto offset = args.get<Int>(2, 0);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, int64_t) = ::mint::tril_indices_out;
-  const WithoutGil released;
   return api(out, row, col, offset);
 }
 
@@ -1522,7 +1482,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::triu_indices;
-  const WithoutGil released;
   return api(row, col, offset, dtype, layout, device, pin_memory);
 }
 
@@ -1544,7 +1503,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto offset = args.get<Int>(2, 0);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, int64_t) = ::mint::triu_indices_out;
-  const WithoutGil released;
   return api(out, row, col, offset);
 }
 
@@ -1590,7 +1548,6 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::zeros;
-  const WithoutGil released;
   return api(size, dtype, layout, device, pin_memory);
 }
 
@@ -1608,7 +1565,6 @@ at::Tensor call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::zeros_out;
-  const WithoutGil released;
   return api(out, size);
 }
 
@@ -1657,7 +1613,6 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::zeros_like;
-  const WithoutGil released;
   return api(self, dtype, layout, device, pin_memory, memory_format);
 }
 
@@ -1678,7 +1633,6 @@ at::Tensor call_2(const Arguments& args) {
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::zeros_like_out;
-  const WithoutGil released;
   return api(out, self, memory_format);
 }
 
@@ -1711,6 +1665,7 @@ const char doc[] =
 
 PyMODINIT_FUNC PyInit__C() {
   using namespace opmint::python;
+  ::mint_kernels::set_host(kInterpreter);
   return make_module("mint._C", {
       exported<for__triangle_indices::function>(for__triangle_indices::doc),
       exported<for_alibi_bias::function>(for_alibi_bias::doc),

@@ -2274,6 +2274,14 @@ at::Tensor& alibi_bias_symint_out(at::Tensor& out, c10::SymInt heads, c10::SymIn
 
 } // namespace mint
 
+namespace mint_kernels {
+
+C10_EXPORT void set_host(opmint::Host host) {
+  opmint::host = host;
+}
+
+} // namespace mint_kernels
+
 TORCH_LIBRARY_FRAGMENT(mint, m) {
   opmint::define(
       m,

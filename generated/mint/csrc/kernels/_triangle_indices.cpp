@@ -14,7 +14,8 @@ static Loop hoist(
   [[maybe_unused]] const opmint::Checked<64> py{};
   const opmint::Number64 value_2 = count - 1;
   const opmint::Number64 value_3 = bend * bend;
-  return {row, col, upper, empty, growing, bend, sloped, value_2, value_3};
+  const opmint::Number64 holds = count > sloped;
+  return {row, col, upper, empty, growing, bend, sloped, value_2, value_3, holds};
 }
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
@@ -32,7 +33,7 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   const opmint::Number shortest = py.min(py.max(diagonal, 0) + 1, col);
   py.check(shortest);
   const opmint::Number value = row - empty;
-  const opmint::Number growing = py.min(value, col - shortest);
+  const opmint::Number growing = py.select(shortest < col, py.min(value, col - shortest + 1), 0);
   py.check(growing);
   const opmint::Number bend = py.select(growing != 0, 2 * shortest - 1, 1);
   py.check(bend);

@@ -7,7 +7,7 @@ namespace mint_kernels::_triangle_indices {
 
 struct Loop {
   static constexpr int kAxes = 2;
-  static constexpr int kSwitches = 1;
+  static constexpr int kSwitches = 2;
   static constexpr bool kHasRanges = false;
   static constexpr bool kHasRough = false;
 
@@ -20,9 +20,10 @@ struct Loop {
   opmint::Number64 sloped;
   opmint::Number64 value_2;
   opmint::Number64 value_3;
+  opmint::Number64 holds;
 
   unsigned switches() const {
-    return upper.holds();
+    return upper.holds() | holds.holds() << 1;
   }
 
   template <class Visit>
@@ -39,27 +40,30 @@ struct Loop {
     const auto sloped = py.integer(this->sloped);
     const auto value_2 = py.integer(this->value_2);
     const auto value_3 = py.integer(this->value_3);
+    const auto holds = py.boolean(this->holds, opmint::Switch<1>());
     return grid.outer(0, [&](auto axis) {
-      const auto holds = axis == 0;
-      const auto extent = py.select(holds, row, col);
+      const auto holds_2 = axis == 0;
+      const auto extent = py.select(holds_2, row, col);
       const auto value_4 = extent - 1;
       return grid.inner([&](auto position) {
         const auto k = py.select(upper, value_2 - position, position);
         py.check(k);
-        const auto holds_2 = k < sloped;
         const auto r = py.shr(py.isqrt(value_3 + 8 * k) - bend, 1);
-        py.check(holds_2, r);
+        py.check(r);
         const auto c = k - py.shr(r * (r + bend), 1);
-        py.check(holds_2, c);
-        const auto holds_3 = !holds_2;
+        py.check(c);
+        const auto holds_3 = k >= sloped;
+        const auto holds_4 = py.select(holds, holds_3, false);
         const auto value_5 = k - sloped;
         const auto r_2 = growing + py.floordiv(value_5, col);
-        py.check(holds_3, r_2);
+        py.check(holds_4, r_2);
         const auto c_2 = py.mod(value_5, col);
-        py.check(holds_3, c_2);
-        const auto r_3 = py.select(holds_2, r, r_2);
-        const auto c_3 = py.select(holds_2, c, c_2);
-        const auto index = py.select(holds, empty + r_3, c_3);
+        py.check(holds_4, c_2);
+        const auto r_3 = py.select(holds_3, r_2, r);
+        const auto c_3 = py.select(holds_3, c_2, c);
+        const auto r_4 = py.select(holds, r_3, r);
+        const auto c_4 = py.select(holds, c_3, c);
+        const auto index = py.select(holds_2, empty + r_4, c_4);
         py.check(index);
         return py.select(upper, value_4 - index, index);
       });

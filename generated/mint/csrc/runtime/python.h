@@ -13,6 +13,8 @@
 #include <string>
 #include <vector>
 
+#include "host.h"
+
 // torch's headers for these include pybind11 and autograd, which triple the time to compile.
 TORCH_API extern PyObject* THPVariableClass;
 TORCH_API extern PyObject* THPGeneratorClass;
@@ -88,18 +90,16 @@ struct Imports {
 };
 inline const Imports* imports = nullptr;
 
-class WithoutGil {
- public:
-  WithoutGil() : state_(PyEval_SaveThread()) {}
-  WithoutGil(const WithoutGil&) = delete;
-  // Once Python is shutting down, this ends a daemon thread by unwinding it.
-  ~WithoutGil() noexcept(false) { PyEval_RestoreThread(state_); }
-
- private:
-  PyThreadState* state_;
+// A kernel may also be reached through torch.ops, or from C++, where the GIL is not held.
+inline constexpr Host kInterpreter = {
+    []() -> void* {
+      PyThreadState* const holder = _PyThreadState_UncheckedGet();
+      return holder && holder == PyGILState_GetThisThreadState() ? PyEval_SaveThread() : nullptr;
+    },
+    [](void* paused) { PyEval_RestoreThread(static_cast<PyThreadState*>(paused)); },
 };
 
-// Holds torch's warnings until there is a GIL to give them to Python with.
+// Holds torch's warnings until the call ends, since a kernel may run without the GIL.
 class Warnings final : c10::WarningHandler {
  public:
   void process(const c10::Warning& warning) override { messages_.push_back(warning.msg()); }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..kernel.ir import BEFORE, INTEGER, INVARIANT, LIST, Kind, Loop, Node
 from ..kernel.precision import Precision
-from ..kernel.schedule import Schedule
+from ..kernel.schedule import Schedule, is_inline
 from ..names import Namer
 from ..registry.model import Definition
 from ..schema.model import Argument
@@ -13,7 +13,7 @@ from ..schema.options import inputs
 from ..schema.types import row_of
 from .package import Package
 from .render import render
-from .steps import Printer, indented
+from .steps import ANCHOR, Printer, indented
 
 _TYPES = {
     Kind.TEXT: "opmint::Text",
@@ -152,4 +152,16 @@ def _nest(schedule: Schedule, printer: Printer, axis: int) -> list[str]:
         assert kernel.stored
         opening = f"return grid.inner([&]({index}) {{"
         body.append(f"return {printer.text(kernel.stored)};")
+        places = (place for each in printer.cuts.values() for place in each)
+        if ends := dict.fromkeys(_past(printer, bound, offset) for bound, offset in places):
+            opening = (
+                f"return opmint::in_runs(grid, [&]([[maybe_unused]] {index}, auto {ANCHOR}) {{"
+            )
+            return [opening, *indented(body), f"}}, {', '.join(ends)});"]
     return [opening, *indented(body), "});"]
+
+
+def _past(printer: Printer, bound: Node, offset: int) -> str:
+    if is_inline(bound) and isinstance(bound.detail, int):
+        return str(bound.detail + offset)
+    return printer.text(bound) + f" + {offset}" * bool(offset)

@@ -13,6 +13,7 @@ from ..kernel.ir import (
     Node,
 )
 from ..kernel.precision import Precision, relaxed_calls
+from ..kernel.runs import cuts
 from ..kernel.schedule import Place, Schedule, is_inline, place_of
 from ..names import Namer
 from . import cpp
@@ -30,7 +31,9 @@ _UNARY, _ATOM = 5, 6
 # The spellings of `pow` and `exp` where the result is not known to be a float.
 _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
+ANCHOR = "anchor"
 _OWN_NAMES = (
+    ANCHOR,
     *(
         "args",
         "call",
@@ -61,6 +64,7 @@ class Printer:
         self._texts: dict[Node, tuple[str, int]] = {}
         self._names: dict[Node, str] = {}
         self.relaxed = relaxed_calls(schedule)
+        self.cuts = cuts(schedule)
 
     def name(self, node: Node) -> str:
         if node.op == "result":
@@ -167,6 +171,8 @@ class Printer:
                 self.text(node.args[0], least),
                 self.text(node.args[1], max(least, binding + 1)),
             )
+            if node in self.cuts:
+                left, right = (ANCHOR, right) if node.args[0].op == "index" else (left, ANCHOR)
             return f"{left} {symbol} {right}", binding
         arguments = [self.text(arg) for arg in node.args]
         if node.op == "provided":

@@ -99,15 +99,16 @@ Converter converter(Dtype lane, Dtype to) {
 
 struct Repeat {
   static void run(char* data, int64_t bytes, const Pattern& pattern) {
-    using Line = uint64_t __attribute__((vector_size(64)));
-    uint64_t a, b;
-    std::memcpy(&a, pattern.bytes, 8);
-    std::memcpy(&b, pattern.bytes + 8, 8);
-    const Line line = {a, b, a, b, a, b, a, b};
-    for (; bytes >= 64; bytes -= 64, data += 64) {
-      std::memcpy(data, &line, 64);
+    uint64_t low, high;
+    std::memcpy(&low, pattern.bytes, 8);
+    std::memcpy(&high, pattern.bytes + 8, 8);
+    const int64_t whole = bytes / 16;
+#pragma GCC unroll 4
+    for (int64_t place = 0; place < whole; ++place) {
+      std::memcpy(data + 16 * place, &low, 8);
+      std::memcpy(data + 16 * place + 8, &high, 8);
     }
-    std::memcpy(data, &line, bytes);
+    std::memcpy(data + 16 * whole, pattern.bytes, bytes % 16);
   }
 };
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpu.h"
+#include "runs.h"
 
 namespace opmint {
 
@@ -36,10 +37,21 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
 
   template <class Element>
   void inner(Element element) {
+    runs([&](Int index, Int) { return element(index); });
+  }
+
+  template <class Element, class... Ends>
+  void runs(Element element, Ends... ends) {
     do {
       const int64_t first = Base::index[Base::kLast];
-      const int count =
-          static_cast<int>(lesser<int64_t>(Base::extent[Base::kLast] - first, window.size));
+      int64_t end = Base::extent[Base::kLast];
+      if constexpr (sizeof...(Ends) > 0) {
+        // A run that starts off a vector's boundary ends at the next, so that long ones are
+        // aligned.
+        end = first % kLanes ? lesser(end, (first | (kLanes - 1)) + 1) : end;
+        ((end = ends > first ? lesser<int64_t>(end, ends) : end), ...);
+      }
+      const int count = static_cast<int>(lesser<int64_t>(end - first, window.size));
       Lane* const lanes = static_cast<Lane*>(window.data);
       write(lanes, static_cast<Int>(first), count, element);
       Base::advance(count);
@@ -52,7 +64,9 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
 
   template <class Element>
   static void write(Lane* lanes, Int first, int count, Element& element) {
-    const auto put = [&](int k) { lanes[k] = convert<Lane>(element(static_cast<Int>(first + k))); };
+    const auto put = [&](int k) {
+      lanes[k] = convert<Lane>(element(static_cast<Int>(first + k), first));
+    };
     if constexpr (Body::kHasRanges) {
       // Past the end of a row, a `range` could be any length.
       for (int k = 0; k < count; ++k) {
@@ -67,6 +81,9 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
     }
   }
 };
+
+template <class Body, class Int, class Lane>
+constexpr bool kWalksRuns<RowGrid<Body, Int, Lane>> = true;
 
 template <class Body, unsigned Switches, class Int, class Lane>
 struct Rows {

@@ -179,3 +179,9 @@
         for k in range(terms):
             total += index[0] / (k + 1)
         out[index] = total
+
+- func: pieces(int n, int a, int b, *, ...) -> Tensor
+  kernel: |
+    for i in grid(n):
+        level = (i <= a) + 2 * (b < i) + 4 * (i != 17) + 8 * (a >= i + 1)
+        out[i] = level if b == i or i >= 33 else -level

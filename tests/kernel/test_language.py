@@ -77,6 +77,16 @@ CALLS = [
         for n, w, f, m in [(4, None, None, 0), (3, 5, 0.25, 2), (1, 0, None, 1), (1, 2, None, -1)]
     ),
     *(("spread_tuple", {"terms": terms}) for terms in (0, 9)),
+    *(
+        ("pieces", {"n": n, "a": a, "b": b})
+        for n, a, b in [
+            (1, 0, 0),
+            (50, 15, 16),
+            (50, -1, 49),
+            (70000, 35071, 35072),
+            (40, 2**31 - 1, 2**63 - 1),
+        ]
+    ),
     ("new", {"template": 2, "errno": 3, "NULL": 0.25, "py": True, "result": 2}),
 ]
 

@@ -16,6 +16,8 @@ class _Writer:
 
     def expression(self, kind, depth):
         choice = self.random.choice
+        if kind == "index":
+            return "j" if "j" in self.indices else "m"
         if depth == 0 or self.random.random() < 0.1:
             return self._leaf(kind)
         template = choice(_TEMPLATES[kind])
@@ -60,10 +62,13 @@ class _Writer:
     def kernel(self):
         pick = self.random.randint
         lines = [line for _ in range(pick(0, 2)) for line in self.assignment()]
-        self.indices = ["i", "j", "j"]
+        indices, sizes = self.random.choice([("i, j", "n, m"), ("i, j", "n, m"), ("j", "m")])
+        self.indices = [*indices.split(", "), "j"]
         body = [line for _ in range(pick(0, 3)) for line in self.assignment()]
         kinds = ["int", "int", "float", "float", "bool", "any"]
-        stores = [f"out[i, j] = {self.expression(self.random.choice(kinds), 3)}" for _ in range(2)]
+        stores = [
+            f"out[{indices}] = {self.expression(self.random.choice(kinds), 3)}" for _ in range(2)
+        ]
         if self.random.random() < 0.4:
             stores = [
                 f"if {self.expression('bool', 2)}:",
@@ -74,11 +79,11 @@ class _Writer:
         else:
             stores.pop()
         return "\n".join(
-            [*lines, "for i, j in grid(n, m):", *(f"    {line}" for line in body + stores)]
+            [*lines, f"for {indices} in grid({sizes}):", *(f"    {line}" for line in body + stores)]
         )
 
 
-_KINDS = {"i": "int", "f": "float", "b": "bool", "a": "any", "n": None}
+_KINDS = {"i": "int", "f": "float", "b": "bool", "a": "any", "n": None, "j": "index"}
 _TEMPLATES = {
     "int": [
         *["$i + $i", "$i - $i", "$i * $i"] * 3,
@@ -97,7 +102,17 @@ _TEMPLATES = {
     ],
     "bool": [
         *[f"$n {op} $n" for op in ("<", "<=", ">", ">=", "==", "!=")],
-        *["$i <= $i < $i", "not $n", "$b and $b", "$b or $b", "isfinite($f)", "isnan($f)"],
+        *[
+            "$i <= $i < $i",
+            "$j < a",
+            "b >= $j",
+            "$j == n",
+            "not $n",
+            "$b and $b",
+            "$b or $b",
+            "isfinite($f)",
+            "isnan($f)",
+        ],
         *["bool($n)", "$b == $b", "isinstance(s, int) or $b"],
     ],
     "any": [

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../runtime/number.h"
+#include "../runtime/runs.h"
 
 namespace mint_kernels::arange_start_step {
 
@@ -39,12 +40,12 @@ struct Loop {
     const auto value_5 = py.floating(this->value_5);
     const auto value_6 = py.integer(this->value_6);
     const auto value_7 = py.integer(this->value_7);
-    return grid.inner([&](auto i) {
-      const auto holds_5 = i < value_6;
+    return opmint::in_runs(grid, [&]([[maybe_unused]] auto i, auto anchor) {
+      const auto holds_5 = anchor < value_6;
       py.check(whole, holds_5);
       const auto value_8 = py.select(holds_5, first + i * stride, last - (value_7 - i) * stride);
       return py.select(holds_4, value_4 + i * value_5, value_8);
-    });
+    }, value_6);
   }
 };
 

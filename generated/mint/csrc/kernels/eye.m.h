@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../runtime/number.h"
+#include "../runtime/runs.h"
 
 namespace mint_kernels::eye_m {
 

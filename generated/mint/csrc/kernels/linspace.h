@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../runtime/number.h"
+#include "../runtime/runs.h"
 
 namespace mint_kernels::linspace {
 
@@ -50,13 +51,13 @@ struct Loop {
     const auto stride = py.integer(this->stride);
     const auto rest = py.integer(this->rest);
     const auto value_7 = py.integer(this->value_7);
-    return grid.inner([&](auto i) {
-      const auto early = i < value_7;
+    return opmint::in_runs(grid, [&]([[maybe_unused]] auto i, auto anchor) {
+      const auto early = anchor < value_7;
       py.check(early);
       const auto k = py.select(early, i, i - gaps);
       py.check(k);
-      const auto holds_2 = i == 0;
-      const auto holds_3 = i == gaps;
+      const auto holds_2 = anchor == 0;
+      const auto holds_3 = anchor == gaps;
       const auto value_8 = rest * k;
       const auto below = py.select(early, first, last) + stride * k + py.floordiv(value_8, gaps);
       py.check(py.select(py.select(!holds_2, !holds_3, false), wide, false), below);
@@ -65,7 +66,7 @@ struct Loop {
           truncated, start + py.div(span * i, gaps), py.select(early, start, end) + step * k);
       const auto value_11 = py.select(holds_3, end, py.select(wide, below + value_9, value_10));
       return py.select(holds_2, start, value_11);
-    });
+    }, value_7, 0, 1, gaps, gaps + 1);
   }
 };
 

@@ -18,7 +18,7 @@ def cuts(schedule: Schedule) -> dict[Node, list[tuple[Node, int]]]:
     if len(schedule.kernel.indices) != 1:
         return {}
     [index] = schedule.kernel.indices
-    found = {}
+    found: dict[Node, list[tuple[Node, int]]] = {}
     for node in schedule.steps.get(0, ()):
         if isinstance(node, Node) and node.op in _CHANGES and index in node.args:
             a, b = node.args

@@ -171,6 +171,8 @@ class Printer:
                 self.text(node.args[0], least),
                 self.text(node.args[1], max(least, binding + 1)),
             )
+            if node.op in ("add", "sub") and Kind.FLOAT in node.kind:
+                left, right = map(_hidden_if_zero, (left, right))
             if node in self.cuts:
                 left, right = (ANCHOR, right) if node.args[0].op == "index" else (left, ANCHOR)
             return f"{left} {symbol} {right}", binding
@@ -215,3 +217,9 @@ def _literal(node: Node) -> str:
     value = node.detail
     assert isinstance(value, str | int | float)
     return cpp.string(value) if isinstance(value, str) else cpp.number(value)
+
+
+def _hidden_if_zero(operand: str) -> str:
+    """GCC 12 rewrites a visible `0.0 - i` as `-i`, which has the wrong sign at zero."""
+    cast = {"0": "to_int", "0.0": "to_float", "-0.0": "to_float"}.get(operand)
+    return f"py.{cast}({operand})" if cast else operand

@@ -185,3 +185,12 @@
     for i in grid(n):
         level = (i <= a) + 2 * (b < i) + 4 * (i != 17) + 8 * (a >= i + 1)
         out[i] = level if b == i or i >= 33 else -level
+
+- func: signed_zeros(float x, *, ...) -> Tensor
+  kernel: |
+    for form, i in grid(11, 3):
+        y = x * i
+        out[form, i] = (
+            floor(y) * 1.0, ceil(y) * 1.0, round(y) * 1.0, int(y) * 1.0,
+            0.0 - i, -0.0 + i, -(i * 1.0), 0.0 - abs(y), 0.0 * -i, 0 - i * 1.0, -(i / 1.0) + 0.0,
+        )[form]

@@ -87,6 +87,7 @@ CALLS = [
             (40, 2**31 - 1, 2**63 - 1),
         ]
     ),
+    *(("signed_zeros", {"x": x}) for x in (-0.2, 0.2)),
     ("new", {"template": 2, "errno": 3, "NULL": 0.25, "py": True, "result": 2}),
 ]
 

@@ -23,10 +23,11 @@ class _Writer:
         template = choice(_TEMPLATES[kind])
         parts = template.split("$")
         # Each `$k` is an operand of kind k. Literals never meet, since the generator folds those.
-        text = parts[0]
+        text, literal_at = parts[0], self.random.randrange(len(parts))
         for place, part in enumerate(parts[1:]):
             operand_kind = _KINDS[part[0]] or choice(["int", "int", "float", "any"])
-            if place and operand_kind in ("int", "float") and self.random.random() < 0.35:
+            is_literal = len(parts) > 2 and place == literal_at and self.random.random() < 0.45
+            if is_literal and operand_kind in ("int", "float"):
                 operand = choice(_INT_LITERALS if operand_kind == "int" else _FLOAT_LITERALS)
             else:
                 operand = self.expression(operand_kind, depth - 1)

@@ -34,8 +34,8 @@ struct Fast {
   template <class... T>
   using Common = std::conditional_t<kComplex<T...>, FastComplex, Real<T...>>;
 
-  // GCC does not vectorise the conversion of a bool to a float, and would find one in a plain
-  // `a ? 1 : 0`. So this is a 1 that it cannot see.
+  // A 1 that GCC cannot see. It would merge a conversion to an int with a later one to a float:
+  // from a bool that does not vectorise, and from a float it keeps the sign of a zero.
   Int one = 1;
   OPMINT_INLINE Fast() {
 #ifndef __CUDACC__
@@ -100,7 +100,7 @@ struct Fast {
       // Half a step keeps the product clear of every integer, so this is exact. Unlike integer
       // division it has vector instructions, and a divisor that does not change is inverted once.
       const double inverse = div(1, b);
-      return floor(a * inverse + ::fabs(0.5 * inverse));
+      return static_cast<Int>(::floor(a * inverse + ::fabs(0.5 * inverse)));
     } else {
       return b == 0 || b == -1 ? static_cast<Int>(0 - Unsigned<Int>(a)) : floor_divide<Int>(a, b);
     }
@@ -145,23 +145,23 @@ struct Fast {
   }
   template <class A>
   OPMINT_INLINE Int to_int(A a) const {
-    return static_cast<Int>(number(a));
+    return static_cast<Int>(number(a)) ^ (kFloat<A> ? one - 1 : 0);
   }
   template <class A>
   OPMINT_INLINE Int as_int(A a) const {
     return to_int(a);
   }
   template <class A>
-  OPMINT_INLINE static Int floor(A a) {
-    return kFloat<A> ? Int(::floor(double(a))) : Int(a);
+  OPMINT_INLINE Int floor(A a) const {
+    return kFloat<A> ? to_int(::floor(double(a))) : to_int(a);
   }
   template <class A>
-  OPMINT_INLINE static Int ceil(A a) {
-    return kFloat<A> ? Int(::ceil(double(a))) : Int(a);
+  OPMINT_INLINE Int ceil(A a) const {
+    return kFloat<A> ? to_int(::ceil(double(a))) : to_int(a);
   }
   template <class A>
-  OPMINT_INLINE static Int round(A a) {
-    return kFloat<A> ? Int(::rint(double(a))) : Int(a);
+  OPMINT_INLINE Int round(A a) const {
+    return kFloat<A> ? to_int(::rint(double(a))) : to_int(a);
   }
   template <class A>
   OPMINT_INLINE Common<A, Int> number(A a) const {

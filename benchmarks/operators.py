@@ -15,8 +15,8 @@ import torch
 
 SIZES = (8, 100, 4096, 2**15, 2**18, 1_000_003, 2**21, 2**25)
 HEADLINE = ("ones", "arange", "linspace", "hann_window")
-ROUNDS = 9
-SECONDS_PER_ROUND = 0.01
+ROUNDS = 41
+SECONDS_PER_ROUND = 0.002
 
 # Each is run with `lib` as mint and as torch, for a result of about `n` elements.
 CASES = {

@@ -169,7 +169,8 @@ void run_checked(Call& call, const AnyBody& body, const Job& job) {
 
 void fill_memory(Call& call, void* data, int64_t bytes, const Pattern& pattern) {
   ask_for_huge_pages(data, bytes);
-  const auto repeat = Multiversioned<Repeat, char*, int64_t, const Pattern&>::best();
+  // Memory sets the pace here, and when it is busy, stores of 64 bytes are slower than those of 32.
+  const auto repeat = Multiversioned<Repeat, char*, int64_t, const Pattern&>::best(Isa::Avx2);
   in_parallel(call, bytes, kFillGrain, [&](int64_t begin, int64_t end) {
     repeat(static_cast<char*>(data) + begin, end - begin, pattern);
   });

@@ -37,12 +37,12 @@ struct Multiversioned {
   OPMINT_AVX2 static void avx2(Args... args) { Work::run(args...); }
   OPMINT_AVX512 static void avx512(Args... args) { Work::run(args...); }
 
-  static Function best() {
-    const Isa isa = cpu_isa();
+  static Function best(Isa most = Isa::Avx512) {
+    const Isa isa = lesser(cpu_isa(), most);
     return isa == Isa::Avx512 ? avx512 : isa == Isa::Avx2 ? avx2 : baseline;
   }
 #else
-  static Function best() { return baseline; }
+  static Function best(Isa = Isa::Baseline) { return baseline; }
 #endif
 };
 

@@ -46,15 +46,13 @@ def find_toolchain(cuda: str) -> Toolchain:
         raise OpmintError(f"error: CXX is not a command: {error}") from None
     if not shutil.which(cxx[0]):
         raise OpmintError(f"error: no C++ compiler `{cxx[0]}`. Install g++, or set CXX.")
-    is_clang = "clang" in _output_of(*cxx, "--version")
+    is_clang = "clang" in _ask(*cxx, "--version").stdout
     wanted = cuda == "on" or (cuda == "auto" and torch.has_cuda)
     return Toolchain(torch, cxx, is_clang, _find_cuda() if wanted else None)
 
 
-def _output_of(*command: str) -> str:
-    return subprocess.run(
-        command, capture_output=True, text=True, errors="replace", check=False
-    ).stdout
+def _ask(*command: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 
 def _find_torch() -> Torch:
@@ -74,13 +72,7 @@ def _find_cuda() -> Cuda:
     if not found:
         raise OpmintError("error: CUDA kernels need nvcc. Set CUDA_HOME, or pass --cuda off.")
     # nvcc may be a wrapper, so it is asked where its toolkit lies.
-    plan = subprocess.run(
-        [found, "--dryrun", "empty.cu"],
-        capture_output=True,
-        text=True,
-        errors="replace",
-        check=False,
-    ).stderr
+    plan = _ask(found, "--dryrun", "empty.cu").stderr
     places = [Path(each) for each in re.findall(r'"-L([^"]+)"', plan)]
     places += [
         Path(top, name) for top in re.findall(r"\$ TOP=(.+)", plan) for name in ("lib64", "lib")
@@ -93,7 +85,7 @@ def _architectures() -> str:
     if listed := os.environ.get("TORCH_CUDA_ARCH_LIST"):
         return listed
     if shutil.which("nvidia-smi"):
-        report = _output_of("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader")
+        report = _ask("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").stdout
         if present := sorted(set(re.findall(r"^\d+\.\d$", report, re.MULTILINE)), key=float):
             return " ".join(present) + "+PTX"
     return _FALLBACK_ARCHITECTURES

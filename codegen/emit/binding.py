@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..names import Namer
 from ..registry.model import Operator
 from ..schema.model import Argument
-from ..schema.options import DTYPE, OUT, SELF, inputs
+from ..schema.options import DTYPE, OUT, SELF, tensor_inputs
 from ..schema.types import row_of
 from . import cpp
 from .package import Package
@@ -15,18 +15,17 @@ from .signatures import api_functions, api_order, parameter_names
 
 
 class OverloadBinding:
-    def __init__(self, package: Package, operator: Operator) -> None:
+    def __init__(self, operator: Operator) -> None:
         schema, parameters = operator.schema, python_parameters(operator)
         places = {parameter.name: place for place, parameter in enumerate(parameters)}
         names = parameter_names(schema)
-        self.identifier = package.identifier(schema)
         self.name = schema.overload
         self.signature = python_signature(schema.name, parameters)
         self.parameters = [_describe(operator, parameter) for parameter in parameters]
         self.positional = sum(not parameter.keyword_only for parameter in parameters)
         self.options = places[DTYPE.name]
         self.out = places.get(OUT.name, -1)
-        self.has_tensor = operator.has_out or any(each.type == SELF.type for each in inputs(schema))
+        self.has_tensor = operator.has_out or bool(tensor_inputs(schema))
         self.reads = [_read(each, names[each.name], places[each.name]) for each in schema.arguments]
         self.function = next(api_functions(operator, [])).signature
         self.passes = [
@@ -44,7 +43,7 @@ def emit_binding(package: Package) -> Iterator[tuple[str, str]]:
             "name": name,
             "identifier": namer(name),
             "doc": _doc(name, overloads),
-            "overloads": [OverloadBinding(package, operator) for operator in overloads],
+            "overloads": [OverloadBinding(operator) for operator in overloads],
         }
         for name, overloads in package.functions.items()
     ]

@@ -12,13 +12,17 @@ _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 _STRING = r'"(?:[^"\\]|\\.)*"'
 
 
+def value_type(type_: Type) -> str:
+    row = row_of(type_)
+    return (row.cpp_optional or f"std::optional<{row.cpp}>") if type_.optional else row.cpp
+
+
 def type_name(type_: Type) -> str:
     """The type as the dispatcher passes it."""
-    row = row_of(type_)
+    name = value_type(type_)
     if type_.alias:
-        return f"{row.cpp}&"
-    name = (row.cpp_optional or f"std::optional<{row.cpp}>") if type_.optional else row.cpp
-    return f"const {name}&" if row.by_reference else name
+        return f"{name}&"
+    return f"const {name}&" if row_of(type_).by_reference else name
 
 
 def string(text: str) -> str:
@@ -30,7 +34,7 @@ def string(text: str) -> str:
         return "".join(f"\\{byte:03o}" for byte in char.encode(errors="backslashreplace"))
 
     # A doubled question mark could begin a trigraph.
-    return '"' + "".join(map(escaped, text)).replace("??", "?\\077").replace("??", "\\077?") + '"'
+    return '"' + "".join(map(escaped, text)).replace("??", "?\\077") + '"'
 
 
 def number(value: bool | int | float) -> str:
@@ -61,7 +65,7 @@ def literal(type_: Type, given: Literal) -> str:
 def typed_literal(type_: Type, value: Literal) -> str:
     """A value that has the concrete form of the type by itself."""
     plain = concrete(type_)
-    name = type_name(plain).removeprefix("const ").removesuffix("&")
+    name = value_type(plain)
     text = literal(type_, value)
     if type_.is_list and value is not None:
         item = row_of(Type(plain.base)).cpp

@@ -19,6 +19,7 @@ from ..schema.options import (
     SELF,
     Option,
     inputs,
+    tensor_inputs,
 )
 from ..schema.types import coerce, concrete
 from . import cpp
@@ -29,13 +30,14 @@ from .signatures import (
     Signature,
     api_functions,
     convert,
-    native_signature,
     parameter_names,
     plain_signature,
+    takes_symbols,
 )
 
 # The words that every supported torch reads in a schema. Others are given by number.
 _SCHEMA_WORDS = ("long", "strided", "contiguous_format")
+_CONDITIONS = {device.dispatch_key: device.condition for device in DEVICES} | {ANY_DEVICE: ""}
 
 
 @dataclass(frozen=True)
@@ -53,12 +55,11 @@ class OperatorGlue:
     def __init__(self, package: Package, operator: Operator) -> None:
         self._package = package
         self._operator = operator
-        self._schema = schema = operator.schema
+        self.schema = schema = operator.schema
         self._definition = operator.definition
         self._names = parameter_names(schema)
         self.identifier = package.identifier(schema)
         self.qualified = f"{package.namespace}::{schema.name}"
-        self.schema = schema
         self.registered_schema = str(_for_torch(schema))
         self.select = plain_signature(schema, "select")
         self.layout, self.device = self._resolved(LAYOUT), self._resolved(DEVICE)
@@ -80,16 +81,16 @@ class OperatorGlue:
         text = convert(text, given, type_)
         if concrete(given).plain == concrete(type_).plain and given.optional == type_.optional:
             return text
-        return f"{cpp.type_name(type_).removeprefix('const ').removesuffix('&')}({text})"
+        return f"{cpp.value_type(type_)}({text})"
 
     def _resolved(self, option: Option) -> str:
         """The option's value, whether or not the call gave one."""
         if self._operator.has_out:
             return str(option.of_tensor).format(OUT.name)
-        tensors = [each for each in inputs(self._schema) if each.type == SELF.type]
+        tensors = tensor_inputs(self.schema)
         if option.name in self._operator.defaults:
             fallback = cpp.literal(option.argument.type, self._operator.defaults[option.name])
-        elif option.of_tensor and has_self(self._schema):
+        elif option.of_tensor and has_self(self.schema):
             fallback = option.of_tensor.format(SELF.name)
         elif option is DEVICE and tensors:
             fallback = str(option.of_tensor).format(self._names[tensors[0].name])
@@ -110,15 +111,14 @@ class OperatorGlue:
 
     def _backends(self) -> Iterator[Backend]:
         dispatch = self._definition.dispatch
-        conditions = {device.dispatch_key: device.condition for device in DEVICES}
         for key, name in dispatch.items():
-            signature = plain_signature(self._schema, f"on_{key.lower()}")
-            yield Backend(signature, (key,), conditions.get(key, ""), self._by_hand(name))
+            signature = plain_signature(self.schema, f"on_{key.lower()}")
+            yield Backend(signature, (key,), _CONDITIONS[key], self._by_hand(name))
         keys = [each.dispatch_key for each in DEVICES if each.generated]
         keys = [key for key in keys if key not in dispatch]
         if self._definition.kernel and keys and ANY_DEVICE not in dispatch:
-            signature = plain_signature(self._schema, "generated")
-            condition = conditions[keys[0]] if len(keys) == 1 else ""
+            signature = plain_signature(self.schema, "generated")
+            condition = _CONDITIONS[keys[0]] if len(keys) == 1 else ""
             yield Backend(signature, tuple(keys), condition, self._generated())
 
     def _opening(self, with_memory_format: bool) -> Iterator[str]:
@@ -126,12 +126,12 @@ class OperatorGlue:
         where = [OUT.name] if self._operator.has_out else map(self._resolved, OPTIONS)
         given = [cpp.string(self.qualified), f"/*dtypes=*/{mask:#x}", *where]
         yield f"opmint::Result result({', '.join(given)});"
-        for argument in inputs(self._schema):
+        for argument in inputs(self.schema):
             if argument.type.plain == "Tensor":
                 yield f"result.add_input({self._names[argument.name]});"
         memory_format = self._memory_format()
         if with_memory_format and memory_format:
-            preserves = self.takes_memory_format and has_self(self._schema)
+            preserves = self.takes_memory_format and has_self(self.schema)
             yield f"result.set_memory_format({memory_format}{f', {SELF.name}' * preserves});"
 
     def _memory_format(self) -> str | None:
@@ -159,7 +159,7 @@ class OperatorGlue:
         target = self._definition.schema
         # The kernel applies the memory format if it takes one and has the same `self` in view.
         passes_format = bool(target.argument(MEMORY_FORMAT.name)) and (
-            has_self(target) == has_self(self._schema)
+            has_self(target) == has_self(self.schema)
         )
         lines = list(self._opening(with_memory_format=not passes_format))
         passed = []
@@ -168,7 +168,7 @@ class OperatorGlue:
             if argument.name == MEMORY_FORMAT.name:
                 passed.append((passes_format and self._memory_format()) or "std::nullopt")
             elif argument.name in self._operator.bindings:
-                symbolic = name.endswith("_symint")
+                symbolic = takes_symbols(name)
                 passed.append(
                     self._bound(argument, argument.type if symbolic else concrete(argument.type))
                 )
@@ -176,14 +176,13 @@ class OperatorGlue:
                     lines.append(f'result.check_readable("{argument.name}", {passed[-1]});')
             else:
                 passed.append(options.get(argument.name, OUT.name))
-        function = f"::{self._package.namespace}::native::{native_signature(target, name).name}"
+        function = f"::{self._package.namespace}::native::{name}"
         lines.append("result.expect_long_work();")
         return (*lines, f"result.adopt({function}({', '.join(passed)}));", *self._closing())
 
 
 def emit_glue(package: Package) -> Iterator[tuple[str, str]]:
     operators = [OperatorGlue(package, operator) for operator in package.registry.operators]
-    conditions = {device.dispatch_key: device.condition for device in DEVICES} | {ANY_DEVICE: ""}
     registrations = {
         key: [
             (operator, backend)
@@ -191,14 +190,14 @@ def emit_glue(package: Package) -> Iterator[tuple[str, str]]:
             for backend in operator.backends
             if key in backend.keys
         ]
-        for key in conditions
+        for key in _CONDITIONS
     }
     text = render(
         "ops.cpp",
         namespace=package.namespace,
         operators=operators,
         registrations={key: each for key, each in registrations.items() if each},
-        conditions=conditions,
+        conditions=_CONDITIONS,
     )
     yield "csrc/ops.cpp", text
 

@@ -67,13 +67,20 @@ def plain_signature(schema: Schema, name: str, symbolic: bool = True) -> Signatu
         Parameter(cpp.type_name(each.type if symbolic else concrete(each.type)), names[each.name])
         for each in schema.arguments
     )
-    returns = "at::Tensor&" if schema.argument(OUT.name) else "at::Tensor"
-    return Signature(returns, name, tuple(parameters))
+    return Signature(_returns(schema), name, tuple(parameters))
+
+
+def _returns(schema: Schema) -> str:
+    return "at::Tensor&" if schema.argument(OUT.name) else "at::Tensor"
+
+
+def takes_symbols(kernel: str) -> bool:
+    """As in PyTorch, only a kernel whose name ends in `_symint` takes symbolic sizes."""
+    return kernel.endswith("_symint")
 
 
 def native_signature(schema: Schema, name: str) -> Signature:
-    """As in PyTorch, only a kernel whose name ends in `_symint` takes symbolic sizes."""
-    return plain_signature(schema, name, symbolic=name.endswith("_symint"))
+    return plain_signature(schema, name, takes_symbols(name))
 
 
 def api_name(operator: Operator, symbolic: bool = False) -> str:
@@ -133,12 +140,14 @@ def _api_function(
         passes.update({option.name: option.of_packed.format(PACKED) for option in OPTIONS})
         if MEMORY_FORMAT.name in passes:
             passes[MEMORY_FORMAT.name] = f"opmint::memory_format_of({PACKED}, {MEMORY_FORMAT.name})"
-    returns = plain_signature(schema, "").returns
-    signature = Signature(returns, api_name(operator, symbolic), tuple(parameters))
+    signature = Signature(_returns(schema), api_name(operator, symbolic), tuple(parameters))
     return ApiFunction(signature, tuple(passes[each.name] for each in schema.arguments), packed)
 
 
 def _default(argument: Argument, type_: Type) -> str | None:
-    if not argument.default or (argument.name == MEMORY_FORMAT.name):
-        return "std::nullopt" if argument.default else None
+    if not argument.default:
+        return None
+    if argument.name == MEMORY_FORMAT.name:
+        # The glue applies the schema's default, after `TensorOptions` has had its say.
+        return "std::nullopt"
     return cpp.literal(type_, argument.default.value)

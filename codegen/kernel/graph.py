@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from itertools import count
 
-from .ir import BEFORE, INVARIANT, Assertion, Check, Kind, Node, Scope, Step
+from .ir import BEFORE, INVARIANT, Assertion, Check, Detail, Kind, Node, Scope, Step
 
 MAX_STEPS = 4000
-Detail = bool | int | float | complex | str | None
 
 _CONSTANT_KINDS = {
     bool: Kind.BOOL,

@@ -27,6 +27,8 @@ REAL = INTEGER | Kind.FLOAT
 NUMBER = REAL | Kind.COMPLEX
 LIST = Kind.INTS | Kind.FLOATS
 
+Detail = bool | int | float | complex | str | None
+
 # Stages say how often something is computed. From 0 up, a stage is the innermost axis of the grid
 # that it depends on.
 BEFORE = -2  # Written before the loop: once, with integers of 128 bits.
@@ -58,7 +60,7 @@ class Node(Step):
     kind: Kind
     args: tuple["Node", ...]
     # A constant's value, an argument's name or the name of a fault.
-    detail: bool | int | float | complex | str | None
+    detail: Detail
     may_fail: bool
 
     @property

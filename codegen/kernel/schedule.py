@@ -55,13 +55,8 @@ def schedule(kernel: Kernel) -> Schedule:
     uses: dict[Node, Counter[Place]] = defaultdict(Counter)
     for step in live:
         steps[place_of(step)].append(step)
-        nexts = Counter(each.next for each in step.carried) if isinstance(step, Loop) else Counter()
-        for operand in step.operands:
-            in_loop = isinstance(step, Loop) and nexts[operand] > 0
-            nexts[operand] -= 1
-            uses[operand][
-                step.inside if isinstance(step, Loop) and in_loop else place_of(step)
-            ] += 1
+        for operand, place in _uses_by(step):
+            uses[operand][place] += 1
     for node in stored:
         uses[node][kernel.grid.axes - 1 if has_loop else INVARIANT] += 1
 
@@ -88,6 +83,14 @@ def schedule(kernel: Kernel) -> Schedule:
         has_loop=has_loop,
         has_ranges=any(isinstance(step, Loop) for step in varying),
     )
+
+
+def _uses_by(step: Step) -> list[tuple[Node, Place]]:
+    if not isinstance(step, Loop):
+        return [(operand, place_of(step)) for operand in step.operands]
+    before = [*step.limits, *(each.first for each in step.carried)]
+    inside = [(each.next, step.inside) for each in step.carried]
+    return [*((operand, place_of(step)) for operand in before), *inside]
 
 
 def reachable(roots: Iterable[Step]) -> list[Step]:

@@ -10,12 +10,13 @@ from ..schema.model import Argument, Type
 from ..schema.options import DTYPE, MEMORY_FORMAT, OUT, inputs
 from .entry import Entry
 from .model import Definition
-from .signature import default_dtype, has_self
+from .signature import default_dtype, has_self, option_defaults
 from .tree import Text
 
 DEFINING_KEYS = ("kernel", "dispatch", "dtypes", "dtype_from", "strides")
 ANY_DEVICE = "CompositeExplicitAutograd"
 _DISPATCH_KEYS = (*(device.dispatch_key for device in DEVICES), ANY_DEVICE)
+_DTYPE_NAMES = {**{name: (one,) for name, one in MEMBERS[DTYPE.type_name].items()}, **DTYPE_GROUPS}
 _FLOORS: dict[str, bool | int | float] = {"bool": False, "int": 0, "float": 0.0}
 
 
@@ -70,21 +71,22 @@ def _dispatch(entry: Entry) -> dict[str, str]:
 
 
 def _dtypes(entry: Entry) -> tuple[Dtype, ...]:
-    names = {**{name: (one,) for name, one in MEMBERS[DTYPE.type_name].items()}, **DTYPE_GROUPS}
     words = entry.words("dtypes")
-    unknown = [word for word in words if word.value not in names]
+    unknown = [word for word in words if word.value not in _DTYPE_NAMES]
     for word in unknown:
-        remedy = suggest(word.value, names)
+        remedy = suggest(word.value, _DTYPE_NAMES)
         entry.errors.append(word.error(f"unknown dtype `{word.value}`", remedy))
     if unknown or not words or not entry.parsed:
         return DTYPES
-    listed = {dtype for word in words for dtype in names[word.value]}
+    listed = {dtype for word in words for dtype in _DTYPE_NAMES[word.value]}
     dtypes = tuple(dtype for dtype in DTYPES if dtype in listed)
     schema = entry.schema
-    option = schema.argument(DTYPE.name)
-    chosen = (option and option.default and option.default.value) or "dtype_from" in entry.fields
+    chosen = option_defaults(schema).get(DTYPE.name) or "dtype_from" in entry.fields
     if not (
-        chosen or has_self(schema) or schema.argument(OUT.name) or names["float32"][0] in listed
+        chosen
+        or has_self(schema)
+        or schema.argument(OUT.name)
+        or _DTYPE_NAMES["float32"][0] in listed
     ):
         entry.errors.append(
             words[0].error(

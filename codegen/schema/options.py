@@ -44,3 +44,8 @@ def inputs(schema: Schema) -> tuple[Argument, ...]:
     """The arguments that say what to compute, as against where to put it."""
     placement = (*OPTION_NAMES, MEMORY_FORMAT.name, OUT.name)
     return tuple(argument for argument in schema.arguments if argument.name not in placement)
+
+
+def tensor_inputs(schema: Schema) -> list[Argument]:
+    """Those that every call has. The first gives the device that a call leaves out."""
+    return [argument for argument in inputs(schema) if argument.type == SELF.type]

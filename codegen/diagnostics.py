@@ -95,15 +95,25 @@ def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
     return otherwise or f"Use one of: {', '.join(choices)}."
 
 
-def read_source(path: Path) -> SourceFile:
-    def refuse(before: str, message: str, remedy: str) -> InputError:
-        position = Position(SourceFile(path, before), len(before))
-        return InputError([Diagnostic(position, message, remedy)])
+def describe(error: OSError) -> str:
+    return f"{error.filename or 'opmint'}: error: {error.strerror}"
 
+
+def _refusal(path: Path, before: str, message: str, remedy: str) -> InputError:
+    return InputError(
+        [Diagnostic(Position(SourceFile(path, before), len(before)), message, remedy)]
+    )
+
+
+def refuse_large(path: Path, remedy: str) -> None:
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise refuse("", f"the file is larger than {MAX_FILE_BYTES >> 20} MiB", "Split it.")
+        raise _refusal(path, "", f"the file is larger than {MAX_FILE_BYTES >> 20} MiB", remedy)
+
+
+def read_source(path: Path) -> SourceFile:
+    refuse_large(path, "Split it.")
     try:
         return SourceFile(path, path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode()
-        raise refuse(before, "the file is not UTF-8 text", "Save it as UTF-8.") from None
+        raise _refusal(path, before, "the file is not UTF-8 text", "Save it as UTF-8.") from None

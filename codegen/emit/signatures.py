@@ -95,14 +95,14 @@ def api_order(schema: Schema) -> list[Argument]:
 
 def api_functions(operator: Operator, overloads: list[Operator]) -> Iterator[ApiFunction]:
     has_symbols = any(concrete(each.type) != each.type for each in operator.schema.arguments)
-    required = _ambiguous_defaults(operator, overloads)
+    required = ambiguous_defaults(operator, overloads)
     for symbolic in (False, True)[: 1 + has_symbols]:
         yield _api_function(operator, symbolic, False, required)
         if not operator.has_out:
             yield _api_function(operator, symbolic, True, required)
 
 
-def _ambiguous_defaults(operator: Operator, overloads: list[Operator]) -> set[str]:
+def ambiguous_defaults(operator: Operator, overloads: list[Operator]) -> set[str]:
     """The arguments whose defaults would let a call mean a shorter overload too."""
 
     def given(other: Operator) -> list[Argument]:

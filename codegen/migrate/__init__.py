@@ -1,0 +1,1 @@
+"""Moves C++, CUDA and Python code from packed options to split ones."""

@@ -1,0 +1,1 @@
+"""Migrates C++ and CUDA."""

@@ -1,0 +1,120 @@
+"""Names and calls, as the rules want to see them."""
+
+import re
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ..edits import Span
+from ..sites import Manual
+from .unit import Unit, field, span_of
+
+NAMES = frozenset(
+    ("identifier", "qualified_identifier", "template_function", "type_identifier")
+    # `TensorOptions options(device);` parses as a function that has a parameter of type `device`.
+    + ("parameter_declaration",)
+)
+_NAME_PARTS = ("qualified_identifier", "template_function", "template_method", "dependent_name")
+_TEMPLATE = re.compile(r"<.*>", re.DOTALL)
+_INNERMOST_TEMPLATE = re.compile(r"<[^<>]*>")
+_OPENER = re.compile(r"\w+[\s\\]*(?:<[^;{}()]{0,200}>[\s\\]*)?\(")
+_QUALIFIER = re.compile(r"(?:::\s*)?(?:\b\w+\s*::\s*)*\Z")
+
+
+class Call(NamedTuple):
+    node: Node
+    callee: Node
+    qualifier: tuple[str, ...]
+    name: str
+    arguments: list[Node]
+    # With their angle brackets.
+    template_arguments: str = ""
+    receiver: Node | None = None
+    # What stands between the receiver and the name: `.` or `->`.
+    access: str = ""
+
+
+def parts_of(name: str) -> tuple[str, ...]:
+    """`::at::symint::zeros<T>` gives `("at", "symint", "zeros")`."""
+    while "<" in name and (shorter := _INNERMOST_TEMPLATE.sub("", name)) != name:
+        name = shorter
+    return tuple(part.split()[-1] for part in name.split("::") if part.strip()) or ("",)
+
+
+def bare(node: Node) -> Node:
+    while node.type == "parenthesized_expression" and node.named_child_count == 1:
+        node = node.named_children[0]
+    return node
+
+
+def as_call(unit: Unit, node: Node) -> Call | None:
+    """`Type{...}` counts as a call."""
+    if node.type == "call_expression":
+        callee, arguments = field(node, "function"), field(node, "arguments")
+    elif node.type == "compound_literal_expression":
+        callee, arguments = field(node, "type"), field(node, "value")
+    else:
+        return None
+    named, receiver, access = callee, None, ""
+    if callee.type == "field_expression":
+        named, receiver = field(callee, "field"), field(callee, "argument")
+        access = field(callee, "operator").type
+    elif callee.type not in (*NAMES, "primitive_type", "template_type"):
+        return Call(node, callee, (), "", arguments.named_children)
+    text = unit.text(named)
+    *qualifier, name = parts_of(text)
+    template = _TEMPLATE.search(text) if text.endswith(">") else None
+    return Call(
+        node,
+        callee,
+        tuple(qualifier),
+        name,
+        arguments.named_children,
+        template[0] if template else "",
+        receiver,
+        access,
+    )
+
+
+def whole_name(token: Node) -> Node:
+    """From a word up to the qualified name, or the member access, that ends in it."""
+    node = token
+    while (parent := node.parent) and (
+        (parent.type in _NAME_PARTS and node != parent.child_by_field_name("scope"))
+        or (parent.type == "field_expression" and node == parent.child_by_field_name("field"))
+    ):
+        node = parent
+    return node
+
+
+def is_called(unit: Unit, offset: int) -> bool:
+    """Whether parentheses follow the word there. They also do in a declaration."""
+    return bool(_OPENER.match(unit.code, offset))
+
+
+def is_member(unit: Unit, offset: int) -> bool:
+    return unit.code[max(offset - 200, 0) : offset].rstrip().endswith((".", "->", "template"))
+
+
+def qualified_start(unit: Unit, offset: int) -> int:
+    qualifier = _QUALIFIER.search(unit.code, max(offset - 100, 0), offset)
+    return qualifier.start() if qualifier else offset
+
+
+def call_at(unit: Unit, offset: int) -> Call:
+    """The call of the name there. It is judged alone: errors elsewhere in the file do not count."""
+    callee = whole_name(unit.node_at(offset))
+    node = callee.parent
+    if not node or node.has_error or node.child_by_field_name("function") != callee:
+        opener = _OPENER.match(unit.code, offset)
+        end = opener and unit.after_parentheses(opener.end() - 1)
+        is_free = end and not is_member(unit, offset)
+        node = (
+            unit.expression(Span(qualified_start(unit, offset), end)) if is_free and end else None
+        )
+    call = node and as_call(unit, node)
+    if not call:
+        raise Manual("The call does not parse without the preprocessor. Split its options by hand.")
+    if unit.directive_in(span_of(call.node)):
+        raise Manual("A directive stands inside the call. Put it around the whole call.")
+    return call

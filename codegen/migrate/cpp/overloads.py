@@ -1,0 +1,70 @@
+"""Which of several functions of one name a call means, by the kinds of its arguments."""
+
+from collections.abc import Iterable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from tree_sitter import Node
+
+from .calls import bare
+from .kinds import OPTION_LIKE, OPTIONS, Kind, Type, type_of
+from .unit import Unit
+
+_Meaning = TypeVar("_Meaning")
+
+
+class Overload(NamedTuple, Generic[_Meaning]):
+    meaning: _Meaning
+    # None for a parameter whose type cannot be told.
+    parameters: tuple[Type | None, ...]
+    required: int
+    is_variadic: bool = False
+
+    def takes(self, count: int) -> bool:
+        return self.required <= count and (self.is_variadic or count <= len(self.parameters))
+
+
+def argument_type(unit: Unit, node: Node) -> Type | None:
+    """Braces count as options if they begin with one, and as sizes if they begin with anything else."""
+    type_ = type_of(unit, node)
+    if type_ == Type(Kind.BRACES) and (items := bare(node).named_children):
+        first = type_of(unit, items[0])
+        if first and first.kind == Kind.NUMBER:
+            return Type(Kind.NUMBER, True)
+        return (
+            OPTIONS
+            if first in OPTION_LIKE and first != Type(Kind.STRING)
+            else Type(Kind.BRACES, True)
+        )
+    return type_
+
+
+def accepts(parameter: Type | None, argument: Type | None) -> bool:
+    if parameter is None or argument is None or argument == Type(Kind.BRACES):
+        return True
+    if parameter == OPTIONS:
+        return argument in OPTION_LIKE
+    if argument.kind in (Kind.NULLOPT, Kind.BRACES):
+        return parameter.wrapped or argument.kind == Kind.BRACES
+    if argument.wrapped and not parameter.wrapped:
+        return False
+    return argument.kind == parameter.kind or (argument.kind, parameter.kind) == (
+        Kind.STRING,
+        Kind.DEVICE,
+    )
+
+
+def viable(
+    overloads: Iterable[Overload[_Meaning]], arguments: Sequence[Type | None]
+) -> list[_Meaning]:
+    """As in C++, an overload that needs no conversion to TensorOptions beats one that does."""
+    fitting = [
+        each
+        for each in overloads
+        if each.takes(len(arguments)) and all(map(accepts, each.parameters, arguments))
+    ]
+    exact = [
+        each
+        for each in fitting
+        if None not in arguments and each.parameters[: len(arguments)] == tuple(arguments)
+    ]
+    return [each.meaning for each in exact or fitting]

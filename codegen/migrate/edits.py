@@ -1,0 +1,75 @@
+"""Replacements in a text. They may nest, since a replacement can quote the text that it edits."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Edit:
+    """In `parts`, a span stands for that stretch of the source, with the edits inside it made."""
+
+    span: Span
+    parts: tuple[str | Span, ...]
+
+
+class Replacement(NamedTuple):
+    span: Span
+    text: str
+
+
+class Edits:
+    def __init__(self, edits: Iterable[Edit]) -> None:
+        # Outer before inner. Of two with one span, the earlier is the outer.
+        self._edits = sorted(dict.fromkeys(edits), key=lambda e: (e.span.start, -e.span.end))
+        self._starts = [edit.span.start for edit in self._edits]
+
+    def replacements(self, text: str) -> list[Replacement]:
+        """The outermost edits, in order, as plain text."""
+        result = []
+        for edit in self._outermost(Span(0, len(text)), ()):
+            pieces = self._expand(edit.parts, (edit,))
+            new = "".join(each if isinstance(each, str) else text[slice(*each)] for each in pieces)
+            result.append(Replacement(edit.span, new))
+        return result
+
+    def kept(self, whole: Span) -> list[Span]:
+        """The stretches of the source that appear in the result, sorted."""
+        return sorted(each for each in self._expand((whole,), ()) if isinstance(each, Span))
+
+    def _expand(
+        self, parts: tuple[str | Span, ...], around: tuple[Edit, ...]
+    ) -> Iterator[str | Span]:
+        for part in parts:
+            if isinstance(part, str):
+                yield part
+                continue
+            at = part.start
+            for edit in self._outermost(part, around):
+                yield Span(at, edit.span.start)
+                yield from self._expand(edit.parts, (*around, edit))
+                at = edit.span.end
+            yield Span(at, part.end)
+
+    def _outermost(self, span: Span, around: tuple[Edit, ...]) -> Iterator[Edit]:
+        index = bisect_left(self._starts, span.start)
+        while index < len(self._edits) and self._starts[index] < span.end:
+            edit = self._edits[index]
+            index += 1
+            if edit.span.end <= span.end and not any(edit is other for other in around):
+                yield edit
+                index = bisect_left(self._starts, edit.span.end, index)
+
+
+def replace(text: str, replacements: Iterable[Replacement]) -> str:
+    pieces, at = [], 0
+    for span, new in replacements:
+        pieces += [text[at : span.start], new]
+        at = span.end
+    return "".join([*pieces, text[at:]])

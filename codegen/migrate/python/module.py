@@ -1,0 +1,215 @@
+"""A parsed file: where its nodes are, and what its names refer to."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
+
+import libcst as cst
+from libcst.helpers import get_full_name_for_node
+from libcst.metadata import (
+    Assignment,
+    ImportAssignment,
+    MetadataWrapper,
+    PositionProvider,
+    ScopeProvider,
+)
+
+from ..edits import Edit, Span
+from ..sites import Manual
+from ..sources import Source
+from .excerpt import Excerpt
+
+# Code in pieces. A span stands for that stretch of the source.
+Text = tuple[str | Span, ...]
+
+
+class _Index(cst.CSTVisitor):
+    def __init__(self) -> None:
+        self.parents: dict[cst.CSTNode, cst.CSTNode] = {}
+        self.calls: list[cst.Call] = []
+        self.comments: list[cst.Comment] = []
+        self.imports: list[cst.ImportFrom] = []
+        self._path: list[cst.CSTNode] = []
+
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        if self._path:
+            self.parents[node] = self._path[-1]
+        self._path.append(node)
+        if isinstance(node, cst.Call):
+            self.calls.append(node)
+        elif isinstance(node, cst.Comment):
+            self.comments.append(node)
+        elif isinstance(node, cst.ImportFrom):
+            self.imports.append(node)
+        return True
+
+    def on_leave(self, original_node: cst.CSTNode) -> None:
+        self._path.pop()
+
+    def on_visit_attribute(self, node: cst.CSTNode, attribute: str) -> None:
+        pass
+
+    def on_leave_attribute(self, original_node: cst.CSTNode, attribute: str) -> None:
+        pass
+
+
+class Module:
+    def __init__(self, source: Source, excerpt: Excerpt, defaults: frozenset[str]) -> None:
+        self.source, self._offsets = source, excerpt.offsets
+        # Which of torch's defaults the program sets anywhere: `dtype`, `tensor_type`.
+        self.defaults = defaults
+        try:
+            self._tree = cst.parse_module(excerpt.text)
+        except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
+            line, column = getattr(error, "raw_line", 1), getattr(error, "raw_column", 0)
+            offset = min(
+                self._offsets[min(line, len(self._offsets)) - 1] + column, len(source.text)
+            )
+            remedy = "Mend it, or leave the file out with --exclude."
+            raise source.error(offset, "the file does not parse as Python", remedy) from None
+        self._wrapper = MetadataWrapper(self._tree, unsafe_skip_copy=True)
+        self._index = _Index()
+        self._tree.visit(self._index)
+        self.calls, self.parent = self._index.calls, self._index.parents.get
+        self._scopes = self._wrapper.resolve(ScopeProvider)
+
+    def ancestors(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
+        while parent := self.parent(node):
+            yield (node := parent)
+
+    def span(self, node: cst.CSTNode) -> Span:
+        """Without the parentheses around it."""
+        where = self._wrapper.resolve(PositionProvider)[node]
+        return Span(
+            *(self._offsets[each.line - 1] + each.column for each in (where.start, where.end))
+        )
+
+    def whole(self, node: cst.BaseExpression) -> Span:
+        """With them."""
+        if not node.lpar:
+            return self.span(node)
+        return Span(self.span(node.lpar[0]).start, self.span(node.rpar[-1]).end)
+
+    def text(self, span: Span) -> str:
+        return self.source.text[span.start : span.end]
+
+    def check_position(self, node: cst.BaseExpression) -> None:
+        """libcst finds positions by printing the tree, and prints a few odd spacings otherwise."""
+        printed, found = self._tree.code_for_node(node), self.text(self.whole(node))
+        if printed.encode("ascii", "replace") != found.encode("ascii", "replace"):
+            raise Manual(
+                "The line has spacing that cannot be kept. Format the file, and run again."
+            )
+
+    @cached_property
+    def _comments(self) -> list[Span]:
+        return [self.span(each) for each in self._index.comments]
+
+    def comments_in(self, span: Span) -> list[Span]:
+        return self._comments[
+            bisect_left(self._comments, (span.start,)) : bisect_left(self._comments, (span.end,))
+        ]
+
+    def bindings(self, name: str, at: cst.CSTNode) -> list[Assignment]:
+        """Everything in the nearest scope that gives the name a value. A builtin has none."""
+        scope = self._scopes.get(at) or next(
+            filter(None, map(self._scopes.get, self.ancestors(at)))
+        )
+        return [each for each in scope[name] if isinstance(each, Assignment)]
+
+    def assigned(self, binding: Assignment) -> cst.BaseExpression | None:
+        """The value, for a plain `name = value`."""
+        parent = self.parent(binding.node)
+        statement = self.parent(parent) if isinstance(parent, cst.AssignTarget) else parent
+        is_plain = isinstance(statement, cst.Assign | cst.AnnAssign | cst.NamedExpr)
+        return getattr(statement, "value", None) if is_plain else None
+
+    def meanings(self, node: cst.BaseExpression, depth: int = 0) -> set[str]:
+        """The imported things that it may be, such as `torch.zeros`. "" stands for anything else."""
+        if isinstance(node, cst.Attribute):
+            owners = self.meanings(node.value, depth)
+            return {each and f"{each}.{node.attr.value}" for each in owners}
+        if isinstance(node, cst.IfExp):
+            return self.meanings(node.body, depth) | self.meanings(node.orelse, depth)
+        if not isinstance(node, cst.Name) or depth > 4:
+            return {""}
+        return self._meanings_of_name(node.value, node, depth)
+
+    def _meanings_of_name(self, name: str, at: cst.CSTNode, depth: int) -> set[str]:
+        bindings, found = self.bindings(name, at), set()
+        for binding in bindings:
+            if isinstance(binding, ImportAssignment):
+                found |= {each.name for each in binding.get_qualified_names_for(name)}
+            elif value := self.assigned(binding):
+                # `torch = None`, where the import has failed.
+                if not (isinstance(value, cst.Name) and value.value == "None"):
+                    found |= self.meanings(value, depth + 1)
+            else:
+                found.add("")
+        if bindings:
+            return found or {""}
+        starred = [each for each in self._index.imports if isinstance(each.names, cst.ImportStar)]
+        if name == "torch" and starred:
+            return {name}
+        modules = (get_full_name_for_node(each.module) or "" for each in starred if each.module)
+        of_torch = {
+            f"{each}.{name}"
+            for each in modules
+            if each == ("torch.autograd" if name == "Variable" else "torch")
+        }
+        return of_torch or {f"builtins.{name}"}
+
+    def meaning(self, node: cst.BaseExpression) -> str:
+        meanings = self.meanings(node)
+        return meanings.pop() if len(meanings) == 1 else ""
+
+    def name_of_torch(self, at: cst.Call) -> tuple[str, tuple[Edit, ...]]:
+        """What the module is called there, and the import that it needs if it has no name yet."""
+        root = at.func
+        while isinstance(root, cst.Attribute):
+            root = root.value
+        names = [root.value] if isinstance(root, cst.Name) else []
+        for name in (*names, "torch"):
+            if self._meanings_of_name(name, at, 0) == {"torch"}:
+                return name, ()
+        if self.bindings("torch", at):
+            raise Manual("`torch` means something else here. Rename that, and run again.")
+        for statement in self._index.imports:
+            is_torch = (
+                not statement.relative
+                and statement.module
+                and (get_full_name_for_node(statement.module) or "").partition(".")[0] == "torch"
+            )
+            holder = self.parent(statement)
+            if is_torch and holder and self._is_unconditional(holder, at):
+                span = self.span(statement)
+                indent = self.source.indent_at(span.start)
+                is_first = self.source.line_around(span.start).start + len(indent) == span.start
+                gap = self.source.newline + indent if is_first else "; "
+                return "torch", (Edit(span, (f"import torch{gap}", span)),)
+        raise Manual("The rewrite needs the module `torch`. Import it, and run again.")
+
+    def _is_unconditional(self, line: cst.CSTNode, at: cst.CSTNode) -> bool:
+        """Whether the line has been run by the time that `at` is."""
+        block = self.parent(line)
+        is_before = self.span(line).start < self.span(at).start or block is self._tree
+        return (
+            is_before
+            and block in self.ancestors(at)
+            and not isinstance(block and self.parent(block), cst.ClassDef)
+        )
+
+    def string(self, content: str, at: cst.CSTNode) -> str:
+        """In the file's favourite quotes, unless an f-string around the place has taken them."""
+        taken = {
+            each.quote[0] for each in self.ancestors(at) if isinstance(each, cst.FormattedString)
+        }
+        quote = next((each for each in self._quotes if each not in taken), None)
+        if not quote:
+            raise Manual("It stands in nested f-strings. Move it out, and run again.")
+        return quote + content + quote
+
+    @cached_property
+    def _quotes(self) -> str:
+        text = self.source.text
+        return "'\"" if text.count("'") > text.count('"') - 3 * text.count('"""') else "\"'"

@@ -1,0 +1,335 @@
+"""What can be told of an expression's value from its form, its bindings and their annotations."""
+
+import ast
+import re
+from collections.abc import Iterable
+from enum import Enum, auto
+
+import libcst as cst
+from libcst.metadata import Assignment, ImportAssignment
+
+from .module import Module
+from .vocabulary import CASTS, DTYPES_BY_NAME, FACTORIES, TENSOR_TYPES
+
+Number = bool | int | float
+
+
+class Kind(Enum):
+    INT = auto()
+    FLOAT = auto()
+    BOOL = auto()
+    STRING = auto()
+    # A `torch.Size`, which legacy constructors tell from every other sequence.
+    SIZE = auto()
+    SEQUENCE = auto()
+    ARRAY = auto()
+    TENSOR = auto()
+    DEVICE = auto()
+    DTYPE = auto()
+    # Known to be none of these.
+    OTHER = auto()
+
+
+# Both what a call of these gives, and what they mean in an annotation.
+_CLASSES = {
+    "builtins.int": Kind.INT,
+    "builtins.float": Kind.FLOAT,
+    "builtins.bool": Kind.BOOL,
+    "builtins.str": Kind.STRING,
+    "builtins.list": Kind.SEQUENCE,
+    "typing.List": Kind.SEQUENCE,
+    "builtins.range": Kind.SEQUENCE,
+    "numpy.ndarray": Kind.ARRAY,
+    "torch.Size": Kind.SIZE,
+    "torch.Tensor": Kind.TENSOR,
+    "torch.nn.Parameter": Kind.TENSOR,
+    "torch.autograd.Variable": Kind.TENSOR,
+    "torch.device": Kind.DEVICE,
+    "torch.types.Device": Kind.DEVICE,
+    "torch.dtype": Kind.DTYPE,
+    **{f"torch.{home}{name}": Kind.TENSOR for name in TENSOR_TYPES for home in ("", "cuda.")},
+}
+_FUNCTIONS = {
+    **_CLASSES,
+    "builtins.len": Kind.INT,
+    "builtins.sorted": Kind.SEQUENCE,
+    "builtins.tuple": Kind.SEQUENCE,
+    "math.ceil": Kind.INT,
+    "math.floor": Kind.INT,
+    "torch.cuda.current_device": Kind.INT,
+    "torch.get_default_dtype": Kind.DTYPE,
+    "torch.get_default_device": Kind.DEVICE,
+    **{f"torch.{name}": Kind.TENSOR for name in (*FACTORIES, "from_numpy", "cat", "stack")},
+    **{
+        f"numpy.{name}": Kind.ARRAY
+        for name in (
+            "array",
+            "asarray",
+            "zeros",
+            "ones",
+            "full",
+            "eye",
+            "arange",
+            "linspace",
+            "stack",
+            "concatenate",
+        )
+    },
+}
+# Methods that only a tensor has, and that give one.
+_TENSOR_METHODS = frozenset(
+    ("detach", "contiguous", "unsqueeze", "permute", "type_as", "long", "expand", "zero_", "fill_")
+    + tuple(each for each in FACTORIES if each.startswith("new_"))
+)
+_KEEP_A_TENSOR = frozenset((*CASTS, "to", "cuda", "cpu", "clone", "view", "reshape", "new", "t"))
+_LITERALS: dict[type[cst.CSTNode], Kind] = {
+    cst.Integer: Kind.INT,
+    cst.Float: Kind.FLOAT,
+    cst.SimpleString: Kind.STRING,
+    cst.FormattedString: Kind.STRING,
+    cst.ConcatenatedString: Kind.STRING,
+    cst.List: Kind.SEQUENCE,
+    cst.ListComp: Kind.SEQUENCE,
+    cst.Tuple: Kind.SEQUENCE,
+    cst.Dict: Kind.OTHER,
+}
+_WHOLE_OPERATORS = (cst.Add, cst.Subtract, cst.Multiply, cst.FloorDivide, cst.Modulo)
+_WHOLE_UPDATES = (cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.FloorDivideAssign)
+
+
+def _agreed(kinds: Iterable[Kind | None]) -> Kind | None:
+    distinct = set(kinds)
+    if distinct == {Kind.DEVICE, Kind.STRING}:
+        return Kind.DEVICE
+    return distinct.pop() if len(distinct) == 1 else None
+
+
+def method_of(node: cst.CSTNode | None) -> tuple[cst.BaseExpression, str] | None:
+    """For `x.name(...)`, `x` and the name."""
+    if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute):
+        return node.func.value, node.func.attr.value
+    return None
+
+
+class Values:
+    def __init__(self, module: Module) -> None:
+        self._module = module
+        self._of_bindings: dict[frozenset[Assignment], Kind | None] = {}
+
+    def kind(self, node: cst.BaseExpression) -> Kind | None:
+        """None where it cannot be told."""
+        match node:
+            case cst.Name(value="True" | "False"):
+                return Kind.BOOL
+            case cst.Name():
+                return self._of_name(node)
+            case cst.Call():
+                return self._of_call(node)
+            case cst.Attribute():
+                return self._of_attribute(node)
+            case cst.Subscript(slice=[cst.SubscriptElement(slice=index)]):
+                owner = self.kind(node.value)
+                if isinstance(index, cst.Slice):
+                    return owner
+                return (
+                    Kind.INT
+                    if self._is_shape(node.value)
+                    else Kind.TENSOR
+                    if owner == Kind.TENSOR
+                    else None
+                )
+            case cst.IfExp():
+                return _agreed(map(self.kind, (node.body, node.orelse)))
+            case cst.UnaryOperation(operator=cst.Minus() | cst.Plus()):
+                return self.kind(node.expression)
+            case cst.BinaryOperation():
+                return self._of_operation(node)
+        return _LITERALS.get(type(node))
+
+    def _is_shape(self, node: cst.BaseExpression) -> bool:
+        """A tensor's or an array's."""
+        is_attribute = isinstance(node, cst.Attribute) and node.attr.value == "shape"
+        return is_attribute or self.kind(node) == Kind.SIZE
+
+    def _of_operation(self, node: cst.BinaryOperation) -> Kind | None:
+        kinds = {self.kind(node.left), self.kind(node.right)}
+        if Kind.TENSOR in kinds:
+            return Kind.TENSOR
+        if kinds == {Kind.INT} and isinstance(node.operator, _WHOLE_OPERATORS):
+            return Kind.INT
+        if kinds <= {Kind.INT, Kind.FLOAT} and isinstance(
+            node.operator, (*_WHOLE_OPERATORS, cst.Divide)
+        ):
+            return Kind.FLOAT
+        is_repeated = isinstance(node.operator, cst.Multiply) and isinstance(node.left, cst.List)
+        if kinds in ({Kind.SEQUENCE}, {Kind.SEQUENCE, Kind.INT}) or (
+            is_repeated and kinds == {Kind.SEQUENCE, None}
+        ):
+            return Kind.SEQUENCE
+        return Kind.ARRAY if Kind.ARRAY in kinds and None not in kinds else None
+
+    def _of_attribute(self, node: cst.Attribute) -> Kind | None:
+        module, _, name = self._module.meaning(node).rpartition(".")
+        if module == "torch":
+            return (
+                Kind.DTYPE
+                if name in DTYPES_BY_NAME
+                else Kind.FLOAT
+                if name in ("inf", "nan", "pi")
+                else None
+            )
+        if module == "math":
+            return Kind.FLOAT
+        if node.attr.value in ("shape", "data", "T") and self.kind(node.value) == Kind.TENSOR:
+            return Kind.SIZE if node.attr.value == "shape" else Kind.TENSOR
+        return {"device": Kind.DEVICE, "ndim": Kind.INT}.get(node.attr.value)
+
+    def _of_call(self, node: cst.Call) -> Kind | None:
+        meaning = self._module.meaning(node.func)
+        if meaning in ("builtins.min", "builtins.max") and len(node.args) > 1:
+            return _agreed(self.kind(each.value) for each in node.args)
+        if meaning or not (method := method_of(node)):
+            is_own_class = isinstance(node.func, cst.Name) and any(
+                isinstance(each.node, cst.ClassDef) and not each.node.bases
+                for each in self._module.bindings(node.func.value, node)
+            )
+            return Kind.OTHER if is_own_class else _FUNCTIONS.get(meaning)
+        receiver, name = method
+        if name == "size":
+            return Kind.INT if node.args else Kind.SIZE
+        if name in ("numel", "dim"):
+            return Kind.INT
+        if name in _TENSOR_METHODS or (
+            name in _KEEP_A_TENSOR and self.kind(receiver) == Kind.TENSOR
+        ):
+            return Kind.TENSOR
+        return Kind.ARRAY if name in ("numpy", "astype") else None
+
+    def _of_name(self, node: cst.Name) -> Kind | None:
+        bindings = frozenset(self._module.bindings(node.value, node))
+        if bindings not in self._of_bindings:
+            # A value that depends on itself is unknown.
+            self._of_bindings[bindings] = None
+            updates = {
+                each
+                for each in bindings
+                if isinstance(self._module.parent(each.node), cst.AugAssign)
+            }
+            kind = _agreed(map(self._of_binding, bindings - updates))
+            if all(self._keeps(kind, self._module.parent(each.node)) for each in updates):
+                self._of_bindings[bindings] = kind
+        return self._of_bindings[bindings]
+
+    def _keeps(self, kind: Kind | None, update: cst.CSTNode | None) -> bool:
+        assert isinstance(update, cst.AugAssign)
+        return kind == Kind.TENSOR or (
+            self.kind(update.value) == kind and isinstance(update.operator, _WHOLE_UPDATES)
+        )
+
+    def _of_binding(self, binding: Assignment) -> Kind | None:
+        module, node = self._module, binding.node
+        if isinstance(binding, ImportAssignment):
+            names = {
+                each.name.removeprefix("torch.")
+                for each in binding.get_qualified_names_for(binding.name)
+                if each.name.startswith("torch.")
+            }
+            return Kind.DTYPE if names and names <= DTYPES_BY_NAME.keys() else None
+        parent = module.parent(node)
+        value = module.assigned(binding)
+        if value and (kind := self.kind(value)):
+            return kind
+        annotated = node if isinstance(node, cst.Param) else parent
+        if isinstance(annotated, cst.Param | cst.AnnAssign) and annotated.annotation:
+            is_plain = not (isinstance(annotated, cst.Param) and annotated.star)
+            return self._of_annotation(annotated.annotation.annotation) if is_plain else None
+        if isinstance(parent, cst.For | cst.CompFor) and isinstance(parent.iter, cst.Call):
+            return Kind.INT if module.meaning(parent.iter.func) == "builtins.range" else None
+        # `rows, columns = x.shape`
+        if isinstance(parent, cst.Element):
+            above = list(module.ancestors(parent))[1:3]
+            if isinstance(above[0], cst.AssignTarget) and isinstance(above[1], cst.Assign):
+                return Kind.INT if self._is_shape(above[1].value) else None
+        return None
+
+    def _of_annotation(self, node: cst.BaseExpression) -> Kind | None:
+        """Of a union, only one that may be a device or a dtype says enough."""
+        module = self._module
+        if isinstance(node, cst.Subscript) and module.meaning(node.value) in (
+            "builtins.list",
+            "typing.List",
+        ):
+            return Kind.SEQUENCE
+        if isinstance(node, cst.Name | cst.Attribute):
+            return _CLASSES.get(module.meaning(node))
+        words = set(re.findall(r"\w+", module.text(module.span(node))))
+        words -= {"torch", "th", "typing", "Optional", "Union", "None"}
+        if words - {"str", "int"} == {"device"}:
+            return Kind.DEVICE
+        return Kind.DTYPE if words == {"dtype"} else None
+
+    def may_be_none(self, node: cst.BaseExpression) -> bool:
+        """For a device or a dtype."""
+        if isinstance(node, cst.Name):
+            values = [
+                self._module.assigned(each) for each in self._module.bindings(node.value, node)
+            ]
+            return not values or not all(
+                each and not isinstance(each, cst.Name) and not self.may_be_none(each)
+                for each in values
+            )
+        if isinstance(node, cst.Attribute):
+            return isinstance(node.value, cst.Name) and node.value.value in (
+                "self",
+                "args",
+                "config",
+                "cfg",
+            )
+        return self.kind(node) is None
+
+    def numbers(self, node: cst.BaseExpression) -> list[Number] | None:
+        """Those of a literal, however it is nested."""
+        match node:
+            case cst.Integer() | cst.Float():
+                return [node.evaluated_value]
+            case cst.Name(value="True" | "False"):
+                return [node.value == "True"]
+            case cst.UnaryOperation(operator=cst.Minus(), expression=inner) if not isinstance(
+                inner, cst.List | cst.Tuple
+            ):
+                found = self.numbers(inner)
+                return found and [-found[0]]
+            case cst.Call(args=[cst.Arg(value=cst.SimpleString() as text)]) if (
+                self._module.meaning(node.func) == "builtins.float"
+            ):
+                word = str(ast.literal_eval(text.value))
+                return [float(word)] if word in ("inf", "-inf", "nan") else None
+            case cst.Attribute() if self._module.meaning(node) in (
+                "math.inf",
+                "torch.inf",
+                "numpy.inf",
+            ):
+                return [float("inf")]
+            case cst.List() | cst.Tuple():
+                parts = [
+                    self.numbers(each.value) if isinstance(each, cst.Element) else None
+                    for each in node.elements
+                ]
+                return None if None in parts else [each for part in parts for each in part or ()]
+        return None
+
+    def is_pure(self, node: cst.BaseExpression) -> bool:
+        """Whether it may be evaluated twice, or not at all."""
+        match node:
+            case cst.Attribute() | cst.UnaryOperation():
+                return self.is_pure(
+                    node.value if isinstance(node, cst.Attribute) else node.expression
+                )
+            case cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=index))]):
+                return self.is_pure(node.value) and self.is_pure(index)
+            case cst.Call() if self._module.meaning(node.func) in (
+                "torch.device",
+                "torch.get_default_dtype",
+            ):
+                return all(self.is_pure(each.value) for each in node.args)
+        return isinstance(node, cst.Name | cst.Integer | cst.Float | cst.SimpleString)

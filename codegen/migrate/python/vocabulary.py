@@ -1,0 +1,39 @@
+"""The names in torch's Python API that the rules know. The filter reads this without libcst."""
+
+from enum import Enum, auto
+
+from ...schema.enums import DTYPES, MEMBERS, Dtype
+
+
+class Nature(Enum):
+    """How a factory's values depend on the dtype and the device that it is asked for."""
+
+    # Zeros, ones, or nothing at all: on neither.
+    CONSTANT = auto()
+    # Given outright, and rounded to the dtype.
+    GIVEN = auto()
+    # Worked out in that dtype, by that device's kernel.
+    COMPUTED = auto()
+    RANDOM = auto()
+
+
+_NAMES = {
+    Nature.CONSTANT: "empty zeros ones eye empty_like zeros_like ones_like new_empty new_zeros new_ones",
+    Nature.GIVEN: "full full_like new_full scalar_tensor tensor as_tensor new_tensor arange tril_indices triu_indices",
+    Nature.COMPUTED: "linspace logspace range bartlett_window blackman_window hamming_window hann_window "
+    "kaiser_window fftfreq rfftfreq empty_strided empty_permuted new_empty_strided",
+    Nature.RANDOM: "rand randn randint randperm normal rand_like randn_like randint_like",
+}
+FACTORIES = {name: nature for nature, names in _NAMES.items() for name in names.split()}
+
+DTYPES_BY_NAME = {
+    name: each for name, each in MEMBERS["ScalarType"].items() if isinstance(each, Dtype)
+}
+_LEGACY = [
+    each for each in DTYPES if each.group != "complex" and not each.enumerator.startswith("UInt")
+]
+TENSOR_TYPES = {f"{each.enumerator}Tensor": each for each in _LEGACY}
+CASTS = {each.enumerator.lower(): each for each in _LEGACY} | {
+    name: DTYPES_BY_NAME[name] for name in ("cfloat", "cdouble")
+}
+CONVERSIONS = (*CASTS, "to", "cuda", "cpu", "type", "type_as", "pin_memory")

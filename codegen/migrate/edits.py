@@ -11,12 +11,25 @@ class Span(NamedTuple):
     end: int
 
 
+# Text in pieces. A span stands for that stretch of the source, with the edits inside it made.
+Parts = tuple[str | Span, ...]
+
+
 @dataclass(frozen=True)
 class Edit:
-    """In `parts`, a span stands for that stretch of the source, with the edits inside it made."""
-
     span: Span
-    parts: tuple[str | Span, ...]
+    parts: Parts
+
+
+def unquoted(spans: Iterable[Span], parts: Iterable[str | Span]) -> list[Span]:
+    """Those of the spans, such as comments, that the parts would leave out."""
+    kept = [each for each in parts if isinstance(each, Span)]
+    return [span for span in spans if not any(each.start <= span.start < each.end for each in kept)]
+
+
+def within(spans: list[Span], outer: Span) -> list[Span]:
+    """Those of the sorted spans that begin in another."""
+    return spans[bisect_left(spans, (outer.start,)) : bisect_left(spans, (outer.end,))]
 
 
 class Replacement(NamedTuple):
@@ -43,9 +56,7 @@ class Edits:
         """The stretches of the source that appear in the result, sorted."""
         return sorted(each for each in self._expand((whole,), ()) if isinstance(each, Span))
 
-    def _expand(
-        self, parts: tuple[str | Span, ...], around: tuple[Edit, ...]
-    ) -> Iterator[str | Span]:
+    def _expand(self, parts: Parts, around: tuple[Edit, ...]) -> Iterator[str | Span]:
         for part in parts:
             if isinstance(part, str):
                 yield part

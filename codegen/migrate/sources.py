@@ -12,7 +12,7 @@ from ..diagnostics import Diagnostic, InputError, Position, SourceFile, refuse_l
 from .edits import Span
 
 CPP_SUFFIXES = frozenset(
-    ".cpp .cc .cxx .c++ .cu .hip .mm .h .hh .hpp .hxx .h++ .cuh .inl .ipp .tpp .inc".split()  # noqa: SIM905
+    ".cpp .cc .cxx .c++ .cu .hip .mm .h .hh .hpp .hxx .h++ .cuh .inl .ipp .tpp .inc".split()
 )
 PYTHON_SUFFIXES = frozenset((".py", ".pyw"))
 
@@ -22,6 +22,7 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 _SILENCE = re.compile(r"opmint: *ignore(-file)?\b")
+_INDENT = re.compile(r"[ \t]+")
 _COMMENT = re.compile(r"#|//|/\*")
 
 
@@ -50,8 +51,11 @@ class Source(SourceFile):
         return Span(start, end - self.text.endswith("\r", start, end))
 
     def indent_at(self, offset: int) -> str:
-        start = self.line_around(offset).start
-        return re.compile(r"[ \t]*").match(self.text, start)[0]  # type: ignore[index]
+        indent = _INDENT.match(self.text, self.line_around(offset).start)
+        return indent[0] if indent else ""
+
+    def starts_line(self, offset: int) -> bool:
+        return self.line_around(offset).start + len(self.indent_at(offset)) == offset
 
     def is_silenced(self, span: Span) -> bool:
         if not self._silenced_lines:

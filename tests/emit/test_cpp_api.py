@@ -4,35 +4,12 @@ from pathlib import Path
 import pytest
 import torch
 
-from opmint.build.toolchain import find_toolchain
-from tests.support.packages import BUILT, LIBRARY, build
+from tests.support.packages import BUILT, LIBRARY, build, program_output
 
 
 def run_program(source, namespace, tmp_path):
-    toolchain = find_toolchain("off")
-    root, package = toolchain.torch.root, BUILT / namespace
-    command = [
-        *toolchain.cxx,
-        f"-std=c++{toolchain.torch.standard}",
-        Path(__file__).with_name(source),
-    ]
-    command += [
-        "-Wall",
-        "-Werror",
-        "-rdynamic",
-        "-isystem",
-        root / "include",
-        "-I",
-        BUILT,
-        "-o",
-        tmp_path / "program",
-    ]
-    for folder in (package, root / "lib"):
-        command += ["-L", folder, f"-Wl,-rpath,{folder}"]
-    subprocess.run([*command, f"-l{namespace}_ops", "-ltorch_cpu", "-lc10"], check=True)
-    return subprocess.run(
-        tmp_path / "program", check=True, stdout=subprocess.PIPE, text=True
-    ).stdout
+    flags = ["-Wall", "-Werror", "-rdynamic"]
+    return program_output([Path(__file__).with_name(source)], tmp_path, namespace, flags)
 
 
 def test_a_program_calls_both_forms(mint, tmp_path):

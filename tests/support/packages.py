@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -49,3 +50,17 @@ class Backend:
 
     def build(self, registry, namespace):
         return build(registry, namespace, on_host=self.on_host)
+
+
+def program_output(sources, folder, namespace, flags):
+    """Runs a C++ program, linked with torch, and with a built package if one is named."""
+    toolchain = find_toolchain("off")
+    root, program = toolchain.torch.root, folder / "program"
+    command = [*toolchain.cxx, f"-std=c++{toolchain.torch.standard}", *sources, *flags]
+    for include in (root / "include", root / "include/torch/csrc/api/include"):
+        command += ["-isystem", include]
+    for library in (root / "lib", *([BUILT / namespace] if namespace else [])):
+        command += ["-L", library, f"-Wl,-rpath,{library}"]
+    command += ["-I", BUILT, f"-l{namespace}_ops"] if namespace else []
+    subprocess.run([*command, "-ltorch_cpu", "-lc10", "-o", program], check=True)
+    return subprocess.run(program, check=True, stdout=subprocess.PIPE, text=True).stdout

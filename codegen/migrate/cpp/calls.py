@@ -9,10 +9,9 @@ from ..edits import Span
 from ..sites import Manual
 from .unit import Unit, field, span_of
 
+# `TensorOptions options(device);` parses as a function that has a parameter of type `device`.
 NAMES = frozenset(
-    ("identifier", "qualified_identifier", "template_function", "type_identifier")
-    # `TensorOptions options(device);` parses as a function that has a parameter of type `device`.
-    + ("parameter_declaration",)
+    ("identifier", "qualified_identifier", "template_function", "parameter_declaration")
 )
 _NAME_PARTS = ("qualified_identifier", "template_function", "template_method", "dependent_name")
 _TEMPLATE = re.compile(r"<.*>", re.DOTALL)
@@ -32,6 +31,10 @@ class Call(NamedTuple):
     receiver: Node | None = None
     # What stands between the receiver and the name: `.` or `->`.
     access: str = ""
+
+    @property
+    def operands(self) -> list[Node]:
+        return [self.receiver, *self.arguments] if self.receiver else self.arguments
 
 
 def parts_of(name: str) -> tuple[str, ...]:
@@ -59,7 +62,7 @@ def as_call(unit: Unit, node: Node) -> Call | None:
     if callee.type == "field_expression":
         named, receiver = field(callee, "field"), field(callee, "argument")
         access = field(callee, "operator").type
-    elif callee.type not in (*NAMES, "primitive_type", "template_type"):
+    elif callee.type not in (*NAMES, "type_identifier", "primitive_type", "template_type"):
         return Call(node, callee, (), "", arguments.named_children)
     text = unit.text(named)
     *qualifier, name = parts_of(text)
@@ -92,8 +95,9 @@ def is_called(unit: Unit, offset: int) -> bool:
     return bool(_OPENER.match(unit.code, offset))
 
 
-def is_member(unit: Unit, offset: int) -> bool:
-    return unit.code[max(offset - 200, 0) : offset].rstrip().endswith((".", "->", "template"))
+def is_member(unit: Unit, offset: int, or_qualified: bool = False) -> bool:
+    before = unit.code[max(offset - 200, 0) : offset].rstrip().removesuffix("template").rstrip()
+    return before.endswith((".", "->", "::") if or_qualified else (".", "->"))
 
 
 def qualified_start(unit: Unit, offset: int) -> int:

@@ -3,11 +3,12 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from functools import cached_property
 
 from tree_sitter import Node
 
 from ..edits import Span
-from .calls import NAMES, parts_of, whole_name
+from .calls import NAMES, is_member, parts_of, whole_name
 from .program import torch_headers
 from .unit import Unit, ancestors, field, remembered, span_of
 
@@ -17,21 +18,13 @@ PARAMETERS = (
     "variadic_parameter_declaration",
 )
 FUNCTIONS = ("function_definition", "lambda_expression")
-_OWNERS = frozenset(
-    (*PARAMETERS, "declaration", "field_declaration", "for_range_loop", "function_definition")
-    + ("template_instantiation",)
-)
+_DECLARATIONS = ("declaration", "field_declaration", "template_instantiation")
+_OWNERS = frozenset((*PARAMETERS, *_DECLARATIONS, "for_range_loop", "function_definition"))
 # Declarators whose inner declarator has no field name.
-_WRAPPERS = frozenset(
-    ("reference_declarator", "structured_binding_declarator", "variadic_declarator")
-)
-_BLOCKS = frozenset(
-    (*FUNCTIONS, "compound_statement", "for_statement", "for_range_loop", "if_statement")
-    + ("while_statement", "switch_statement", "catch_clause")
-)
+_WRAPPERS = ("reference_declarator", "structured_binding_declarator", "variadic_declarator")
+_STATEMENTS = (f"{each}_statement" for each in ("compound", "for", "if", "while", "switch"))
+_BLOCKS = frozenset((*FUNCTIONS, *_STATEMENTS, "for_range_loop", "catch_clause"))
 _CLASSES = ("class_specifier", "struct_specifier", "union_specifier")
-# What a declared name can follow.
-_BEFORE_NAME = re.compile(r"[\w&*>,\[:.)]\s*\Z")
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,28 +40,24 @@ class Variable:
     # None for a member, and outside functions.
     scope: Span | None
 
-    @property
+    @cached_property
     def specifiers(self) -> str:
         return specifiers_of(self.unit, self.declaration)
 
-    @property
+    @cached_property
     def span(self) -> Span:
         return span_of(self.declaration)
-
-    @property
-    def is_parameter(self) -> bool:
-        return self.declaration.type in PARAMETERS
 
     @property
     def is_reference(self) -> bool:
         return "reference_declarator" in self.shape
 
-    @property
+    @cached_property
     def is_const(self) -> bool:
         is_pointer = "pointer_declarator" in self.shape
         return not is_pointer and bool(re.match(r"[^<]*\bconst|.*\bconst\s*$", self.specifiers))
 
-    @property
+    @cached_property
     def is_automatic(self) -> bool:
         """Whether each call of its function has its own."""
         return bool(self.scope) and not re.search(
@@ -84,7 +73,7 @@ class Function:
     declaration: Node
     declarator: Node
 
-    @property
+    @cached_property
     def parameters(self) -> list[Node]:
         listed = field(self.declarator, "parameters").named_children
         return [each for each in listed if self.unit.text(each) != "void"]
@@ -94,11 +83,26 @@ class Function:
         return self.declaration.child_by_field_name("body")
 
     @property
+    def head(self) -> Span:
+        return Span(self.declaration.start_byte, self.declarator.end_byte)
+
+    @cached_property
+    def owner(self) -> Node | None:
+        """The class in whose body it stands, unless as a friend."""
+        if (self.declaration.parent or self.declaration).type == "friend_declaration":
+            return None
+        return next((each for each in ancestors(self.declaration) if each.type in _CLASSES), None)
+
+    @property
+    def may_be_member(self) -> bool:
+        return bool(self.owner) or "::" in self.unit.text(whole_name(self.token))
+
+    @cached_property
     def returns(self) -> str:
         """With its specifiers."""
         return self.unit.code[self.declaration.start_byte : whole_name(self.token).start_byte]
 
-    @property
+    @cached_property
     def scope(self) -> tuple[str, ...]:
         qualifier = parts_of(self.unit.text(whole_name(self.token)))[:-1]
         return (*scope_at(self.unit, self.token.start_byte), *qualifier)
@@ -122,17 +126,24 @@ def scope_at(unit: Unit, offset: int) -> tuple[str, ...]:
     return names
 
 
-def class_of(function: Function) -> Node | None:
-    """For a member function, where it is declared in its class."""
-    return next((node for node in ancestors(function.declaration) if node.type in _CLASSES), None)
+@remembered()
+def is_in_class(unit: Unit, offset: int) -> bool:
+    """Whether members can be named there without an object. If the tree is broken, they may."""
+    is_in_function = False
+    for node in ancestors(unit.node_at(offset)):
+        if node.type == "function_definition":
+            is_in_function = True
+            if "::" in unit.text(field(node, "declarator")).partition("(")[0]:
+                return True
+        elif node.type in _CLASSES:
+            return True
+    return not is_in_function
 
 
 @remembered()
 def declared_at(unit: Unit, offset: int) -> Variable | Function | None:
     """What the word there declares, if anything."""
-    if not _BEFORE_NAME.search(unit.code, max(offset - 80, 0), offset) and not _may_lead(
-        unit, offset
-    ):
+    if is_member(unit, offset):
         return None
     token = unit.node_at(offset)
     if token.type not in ("identifier", "field_identifier"):
@@ -154,11 +165,6 @@ def declared_at(unit: Unit, offset: int) -> Variable | Function | None:
     return (
         _variable(unit, token, parent, declarators) if parent.child_by_field_name("type") else None
     )
-
-
-def _may_lead(unit: Unit, offset: int) -> bool:
-    """A constructor has no type before its name."""
-    return unit.code[offset].isupper() or unit.code[offset - 1 : offset].isspace()
 
 
 def _variable(unit: Unit, token: Node, owner: Node, declarators: dict[str, Node]) -> Variable:
@@ -191,8 +197,6 @@ def _block_around(node: Node) -> Node | None:
 
 @remembered()
 def declarations(unit: Unit, name: str) -> list[Variable | Function]:
-    if name not in unit.source.text and "words" not in vars(unit):
-        return []
     return [each for offset in unit.uses(name) if (each := declared_at(unit, offset))]
 
 
@@ -228,7 +232,10 @@ def resolve(unit: Unit, name: str, offset: int) -> tuple[Variable, ...]:
             if offset < unit.branch_at(variable.token.start_byte).end:
                 return tuple(found)
     # A free name in a macro means whatever it means where the macro is used.
-    return (*found, *(() if unit.macro_at(offset) else non_locals(unit, name)))
+    outer = () if unit.macro_at(offset) else non_locals(unit, name)
+    if outer and not is_in_class(unit, offset):
+        outer = tuple(each for each in outer if each.declaration.type != "field_declaration")
+    return (*found, *outer)
 
 
 def variables_of(unit: Unit, node: Node) -> tuple[Variable, ...]:

@@ -4,21 +4,26 @@ A call cannot always be traced to one class or overload, so all of a name change
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, count
 
 from tree_sitter import Node
 
 from ...schema.options import OPTION_NAMES
-from ..edits import Span
+from .callees import own_members
 from .calls import Call, is_member, parts_of
 from .declarations import PARAMETERS, Function, Variable, declarations, declared_at
-from .kinds import OPTIONS, TENSOR, Kind, Type, aliases, parameter_type, receiver_type
-from .namespaces import expand, is_torch
+from .inference import receiver_type
+from .kinds import DEVICE, DTYPE, LAYOUT, NUMBER, OPTIONS, Kind, wrapped
+from .mutations import hidden_words
+from .namespaces import expand, is_library
 from .overloads import Overload, argument_type, viable
-from .program import Program, is_macro, words_behind
-from .unit import WORD, Unit, ancestors, field, span_of
+from .program import Program
+from .type_names import aliases, parameter_type
+from .unit import WORD, Unit, ancestors, field, remembered, span_of
 
 # The indexes of the parameters that are options.
 Places = tuple[int, ...]
@@ -34,182 +39,152 @@ class Family:
     @cached_property
     def overloads(self) -> list[Overload[Places]]:
         """Only one of a function's declarations has its defaults."""
-        by_types: dict[tuple[object, ...], Overload[Places]] = {}
-        for function in (*self.members, *self.bystanders):
-            new = _overload(function)
-            old = by_types.setdefault((new.parameters, new.is_variadic), new)
-            by_types[new.parameters, new.is_variadic] = min(
-                old, new, key=lambda each: each.required
-            )
-        return list(by_types.values())
+        distinct: dict[object, Overload[Places]] = {}
+        forms = map(_overload, (*self.members, *self.bystanders))
+        for form in sorted(forms, key=lambda each: each.required):
+            distinct.setdefault((form.parameters, form.is_variadic), form)
+        return list(distinct.values())
 
     def meanings(self, unit: Unit, call: Call) -> set[Places]:
         """For each function that the call may mean, the options that it passes to this family."""
-        types = [argument_type(unit, each) for each in call.arguments]
         qualifier = expand(unit, call.qualifier)
-        named = [
-            each
-            for each in self.members
-            if each.scope[len(each.scope) - len(qualifier) :] == qualifier
-        ]
-        is_foreign = receiver_type(unit, call) == TENSOR or (
-            qualifier and not named and (is_torch(unit, qualifier) or qualifier[0] == "std")
+        is_ours = not qualifier or any(
+            each[-len(qualifier) :] == qualifier for each in self._scopes
         )
-        if is_foreign:
+        if receiver_type(unit, call) or (not is_ours and is_library(unit, qualifier)):
             return {()}
         if any(each.type == "parameter_pack_expansion" for each in call.arguments):
             return {(), *(each.meaning for each in self.overloads)}
-        meanings = {
-            tuple(index for index in places if index < len(types))
-            for places in viable(self.overloads, types)
-        }
+        types = [argument_type(unit, each) for each in call.arguments]
+        fitting = viable(self.overloads, types)
+        if not fitting:
+            return {(), (types.index(OPTIONS),)} if OPTIONS in types else {()}
+        meanings = {tuple(index for index in each if index < len(types)) for each in fitting}
+        # A class from a library may have a member of this name.
         is_blind = call.receiver and any(
-            types[index] is None for places in meanings for index in places
+            types[index] is None for each in meanings for index in each
         )
-        is_stray = (
-            qualifier
-            and not named
-            and not any(each.scope[-1:] == qualifier[-1:] for each in self.bystanders)
-        )
-        if is_blind or is_stray or not meanings:
+        if not is_ours or (is_blind and not own_members(unit, call, list(self.members))):
             meanings.add(())
-        if not any(meanings) and OPTIONS in types and not viable(self.overloads, types):
-            meanings.add((types.index(OPTIONS),))
         return meanings
 
-    def new_names(self, function: Function, place: int) -> tuple[str, ...]:
-        """The same in all its declarations, and used for nothing else in any of them."""
-        places = places_of(function)
-        order = places.index(place)
-        twins = [each for each in self.members if places_of(each) == places]
-        taken = frozenset().union(*map(self._words.__getitem__, twins))
-        named = (
-            parameter_name(each.unit, each.parameters[place])
-            for each in sorted(twins, key=lambda each: not each.body)
-        )
-        stem = next(filter(None, named), f"options{order + 1}")
-        patterns = ["{}", "{}_opt"] * (len(places) == 1) + [
-            stem + "_{}" + "_" * count for count in range(len(taken) + 1)
-        ][:50]
-        spellings = (tuple(each.format(name) for name in OPTION_NAMES) for each in patterns)
-        return next(each for each in spellings if taken.isdisjoint(each))
+    @cached_property
+    def _scopes(self) -> set[tuple[str, ...]]:
+        return {each.scope for each in self.members}
 
     @cached_property
-    def _words(self) -> dict[Function, frozenset[str]]:
-        return {each: _bare_words(each.unit, span_of(each.declaration)) for each in self.members}
+    def new_names(self) -> dict[tuple[Places, int], tuple[str, ...]]:
+        """For the options at each place: the same in all declarations, and hiding nothing."""
+        twins = defaultdict(list)
+        for function in sorted(self.members, key=lambda each: not each.body):
+            twins[places_of(function)].append(function)
+        names = {}
+        for places, functions in twins.items():
+            taken = set().union(*map(_bare_words, functions))
+            for order, place in enumerate(places, 1):
+                given = (parameter_name(each.unit, each.parameters[place]) for each in functions)
+                stem = next(filter(None, given), f"options{order}")
+                plain = ["{}", "{}_opt"] if len(places) == 1 else []
+                patterns = chain(plain, (stem + "_{}" + "_" * each for each in count()))
+                spellings = (tuple(map(each.format, OPTION_NAMES)) for each in patterns)
+                names[places, place] = next(filter(taken.isdisjoint, spellings))
+                taken.update(names[places, place])
+        return names
 
 
-def _bare_words(unit: Unit, span: Span) -> frozenset[str]:
+def _bare_words(function: Function) -> set[str]:
     """Those that a parameter of the same name would hide."""
-    words = {
-        match[0]
-        for match in WORD.finditer(unit.code, *span)
-        if not is_member(unit, match.start())
-        and unit.code[match.start() - 2 : match.start()] != "::"
-    }
-    return frozenset(words.union(*(words_behind(unit, each) for each in words if is_macro(each))))
+    unit, span = function.unit, span_of(function.declaration)
+    words = WORD.finditer(unit.code, *span)
+    bare = {each[0] for each in words if not is_member(unit, each.start(), or_qualified=True)}
+    return bare | hidden_words(unit, span)
 
 
-def is_options(unit: Unit, parameter: Node) -> bool:
+def _is_options(unit: Unit, parameter: Node) -> bool:
     type_ = parameter_type(unit, parameter)
     return bool(type_ and type_.kind == Kind.OPTIONS)
 
 
 def places_of(function: Function) -> Places:
-    return tuple(
-        index for index, each in enumerate(function.parameters) if is_options(function.unit, each)
-    )
+    return _places(function.unit, function)
+
+
+@remembered()
+def _places(unit: Unit, function: Function) -> Places:
+    return tuple(index for index, each in enumerate(function.parameters) if _is_options(unit, each))
 
 
 def _overload(function: Function) -> Overload[Places]:
-    parameters = [each for each in function.parameters if "..." not in function.unit.text(each)]
-    types = tuple(parameter_type(function.unit, each) for each in parameters)
+    unit = function.unit
+    parameters = [each for each in function.parameters if "..." not in unit.text(each)]
+    types = tuple(parameter_type(unit, each) for each in parameters)
     required = sum(each.type != "optional_parameter_declaration" for each in parameters)
-    is_variadic = "..." in function.unit.text(field(function.declarator, "parameters"))
+    is_variadic = "..." in unit.text(field(function.declarator, "parameters"))
     return Overload(places_of(function), types, required, is_variadic)
 
 
 def split_overload(overload: Overload[Places]) -> Overload[Places]:
     """As it is afterwards."""
-    four = [Type(kind, True) for kind in (Kind.DTYPE, Kind.LAYOUT, Kind.DEVICE, Kind.NUMBER)]
-    groups = [
-        four if index in overload.meaning else [each]
-        for index, each in enumerate(overload.parameters)
-    ]
+    four = list(map(wrapped, (DTYPE, LAYOUT, DEVICE, NUMBER)))
+    numbered = enumerate(overload.parameters)
+    groups = [four if index in overload.meaning else [each] for index, each in numbered]
     return overload._replace(
-        parameters=tuple(each for group in groups for each in group),
-        required=sum(map(len, groups[: overload.required])),
+        parameters=tuple(chain(*groups)), required=sum(map(len, groups[: overload.required]))
     )
 
 
 def parameter_name(unit: Unit, parameter: Node) -> str:
     declarator = parameter.child_by_field_name("declarator")
-    words = WORD.findall(unit.text(declarator)) if declarator else []
-    return str(words[0]) if words else ""
+    name = WORD.search(unit.text(declarator)) if declarator else None
+    return name[0] if name else ""
 
 
 def variable_of(function: Function, place: int) -> Variable | None:
     """The parameter as its function's body knows it."""
     unit, parameter = function.unit, function.parameters[place]
-    offsets = unit.uses(parameter_name(unit, parameter), span_of(parameter))
-    found = (declared_at(unit, each) for each in offsets)
-    return (
-        next((each for each in found if isinstance(each, Variable)), None)
-        if function.body
-        else None
+    offsets = (
+        unit.uses(parameter_name(unit, parameter), span_of(parameter)) if function.body else []
     )
+    found = (declared_at(unit, each) for each in offsets)
+    return next((each for each in found if isinstance(each, Variable)), None)
 
 
-def type_names(program: Program) -> set[str]:
+def _type_names(program: Program) -> list[str]:
     """`TensorOptions`, and its aliases."""
-    names = {"TensorOptions"}
-    for unit in program.mentioning("TensorOptions"):
-        if re.search(r"TensorOptions[\s&]*(?:\w+\s*)?;", unit.source.text):
-            names.update(
-                name
-                for name, texts in aliases(unit).items()
-                if any("TensorOptions" in each for each in texts)
-            )
+    names = ["TensorOptions"]
+    for name in names:
+        may_alias = re.compile(rf"{name}[\s&>]*(?:\w+\s*)?;")
+        for unit in program.mentioning(name):
+            if may_alias.search(unit.source.text):
+                found = (alias for alias, text in aliases(unit) if name in WORD.findall(text))
+                names += [each for each in dict.fromkeys(found) if each not in names]
     return names
 
 
-def option_parameters(program: Program) -> Iterator[tuple[Unit, Node]]:
+def option_declarators(program: Program) -> Iterator[tuple[Unit, Node]]:
     """Each declarator that lists a parameter of options, a lambda's too."""
-    for name in sorted(type_names(program)):
-        # Not `TensorOptions()`, nor a local with an initializer in brackets.
+    for name in _type_names(program):
+        # Not `TensorOptions()`, nor a local that is constructed.
         mention = re.compile(rf"{name}\b(?!\s*(?:[({{:]|\w+\s*[({{;]))")
         for unit in program.mentioning(name):
-            if not mention.search(unit.source.text):
-                continue
-            for match in mention.finditer(unit.code):
+            for match in mention.finditer(unit.code) if mention.search(unit.source.text) else ():
                 above = ancestors(unit.node_at(match.start()))
-                parameter = next(
-                    (each for each in above if each.type in (*PARAMETERS, "compound_statement")),
-                    None,
-                )
-                declarator = (
-                    parameter
-                    and parameter.type in PARAMETERS
-                    and parameter.parent
-                    and parameter.parent.parent
-                )
-                if parameter and declarator and is_options(unit, parameter):
-                    yield unit, declarator
+                nodes = (each for each in above if each.type in (*PARAMETERS, "compound_statement"))
+                node = next(nodes, None)
+                if node and node.type in PARAMETERS and node.parent and node.parent.parent:
+                    yield from [(unit, node.parent.parent)] * _is_options(unit, node)
 
 
 def function_of(unit: Unit, declarator: Node) -> Function | None:
     """None for a lambda, an operator or the type of a function pointer."""
     named = declarator.child_by_field_name("declarator")
-    name = parts_of(unit.text(named))[-1] if named else ""
-    found = (declared_at(unit, each) for each in unit.uses(name, span_of(named or declarator)))
-    return next(
-        (each for each in found if isinstance(each, Function) and each.declarator == declarator),
-        None,
-    )
+    offsets = unit.uses(parts_of(unit.text(named))[-1], span_of(named)) if named else []
+    found = (each for offset in offsets if isinstance(each := declared_at(unit, offset), Function))
+    return next((each for each in found if each.declarator == declarator), None)
 
 
 def family_named(program: Program, name: str) -> Family:
     found = (each for unit in program.mentioning(name) for each in declarations(unit, name))
     functions = [each for each in found if isinstance(each, Function)]
     members = tuple(each for each in functions if places_of(each))
-    return Family(name, members, tuple(each for each in functions if each not in members))
+    return Family(name, members, tuple(each for each in functions if not places_of(each)))

@@ -8,10 +8,10 @@ from tree_sitter import Node
 from ..edits import Edit, Span
 from ..sites import Manual
 from .calls import Call, as_call, call_at, is_called, is_member
-from .kinds import DTYPE, OPTIONS, TYPE_META, is_setter, receiver_type, type_of
-from .options import FORMAT, REQUIRES_GRAD, Options, Parameter, Text, fill
+from .inference import is_setter, receiver_type, type_of
+from .kinds import DTYPE, OPTIONS, TYPE_META
+from .options import FORMAT, REQUIRES_GRAD, Options, Text, fill, spans
 from .purity import is_pure
-from .rewrite import spans
 from .unit import Unit, span_of
 from .unpack import Unpacker
 
@@ -54,9 +54,7 @@ def _edit(unit: Unit, unpack: Unpacker, call: Call) -> Edit | None:
     if not is_getter or not call.receiver or not is_pure(unit, call.receiver):
         return None
     options = unpack(call.receiver)
-    if not any(
-        isinstance(part, Parameter) for value in options.values.values() for part in value.text
-    ):
+    if not any(each.has_parameter for each in options.values.values()):
         return None
     if unit.comments_in(span_of(call.node)) or unit.source.is_silenced(span_of(call.node)):
         return None
@@ -74,10 +72,9 @@ def _read(getter: str, options: Options) -> Text:
     value = options.values.get(setting)
     if not value:
         return ()
-    is_optional = not value.is_certain and not (
-        len(value.text) == 1 and isinstance(value.text[0], Node)
-    )
-    if template.startswith("{}") and not is_optional:
+    if getter == "dtype" and value.is_certain:
+        return value.text if len(value.text) > 1 else fill("({})", value.text)
+    if template.startswith("{}") and not value.is_optional:
         return ("true",) if value.is_certain and getter.startswith("has_") else ()
     return fill(template, value.text)
 
@@ -90,7 +87,8 @@ def _as_type_meta(unit: Unit, call: Call, dtype: Text) -> tuple[Node, Text]:
         return outer.node, dtype
     if call.name == "dtype_opt":
         return call.node, ()
-    if parent and parent.type == "binary_expression" and parent.children[1].type in ("==", "!="):
-        if all(type_of(unit, each) in (DTYPE, TYPE_META) for each in parent.named_children):
-            return call.node, dtype
+    is_compared = parent and parent.type == "binary_expression" and "=" in parent.children[1].type
+    operands = parent.named_children if parent and is_compared else []
+    if operands and all(type_of(unit, each) in (DTYPE, TYPE_META) for each in operands):
+        return call.node, dtype
     return call.node, fill("c10::scalarTypeToTypeMeta({})", dtype)

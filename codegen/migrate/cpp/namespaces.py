@@ -35,6 +35,10 @@ def is_torch(unit: Unit, qualifier: tuple[str, ...]) -> bool:
     return bool(qualifier) and expand(unit, qualifier)[0] in _ROOTS
 
 
+def is_library(unit: Unit, qualifier: tuple[str, ...]) -> bool:
+    return qualifier[:1] == ("std",) or is_torch(unit, qualifier)
+
+
 @remembered()
 def _usings(unit: Unit) -> dict[str, list[tuple[Span, tuple[str, ...]]]]:
     """By the name that each brings in, or by "" for all names: where it holds, and from where."""

@@ -7,15 +7,21 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from ...schema.options import MEMORY_FORMAT, OPTIONS
+from ..edits import Parts
 from .calls import NAMES
+from .program import Program
+from .unit import span_of
 
 REQUIRES_GRAD, FORMAT = FLAGS = ("requires_grad", MEMORY_FORMAT.name)
-NULLOPT = "std::nullopt"
+# Stands for an explicit `requires_grad(false)`. Only `merge_in` and a few getters can tell.
+NO_GRAD = "no_grad"
+UNSET = "std::nullopt"
 
 _ACCESSORS = {
     **{option.name: option.of_packed for option in OPTIONS},
     FORMAT: "{}.memory_format_opt()",
     REQUIRES_GRAD: "{}.requires_grad()",
+    NO_GRAD: "{}.requires_grad_opt()",
 }
 SETTINGS = tuple(_ACCESSORS)
 
@@ -37,6 +43,15 @@ class Value(NamedTuple):
     is_opaque: bool = False
 
     @property
+    def is_optional(self) -> bool:
+        """Whether it is known to be a `std::optional`. A node by itself could be of any type."""
+        return not self.is_certain and not (len(self.text) == 1 and isinstance(self.text[0], Node))
+
+    @property
+    def has_parameter(self) -> bool:
+        return any(isinstance(each, Parameter) for each in self.text)
+
+    @property
     def nodes(self) -> Iterator[Node]:
         return (each for each in self.text if isinstance(each, Node))
 
@@ -49,7 +64,11 @@ class Options:
     operands: tuple[Node, ...] = ()
 
     def text(self, setting: str) -> Text:
-        return self.values[setting].text if setting in self.values else (NULLOPT,)
+        return self.values[setting].text if setting in self.values else (UNSET,)
+
+    def may_have(self, flag: str, program: Program) -> bool:
+        value = self.values.get(flag)
+        return bool(value and (not value.is_opaque or program.may_set(flag)))
 
     def set(self, setting: str, value: Value | None, *operands: Node) -> "Options":
         values = {name: each for name, each in self.values.items() if name != setting}
@@ -63,6 +82,10 @@ def fill(template: str, *texts: Text) -> Text:
     for text, after in zip(texts, rest, strict=True):
         pieces += [*text, after]
     return tuple(each for each in pieces if each)
+
+
+def spans(text: Text) -> Parts:
+    return tuple(str(each) if isinstance(each, str) else span_of(each) for each in text)
 
 
 def listed(texts: list[Text]) -> Text:

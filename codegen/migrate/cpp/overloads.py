@@ -6,7 +6,8 @@ from typing import Generic, NamedTuple, TypeVar
 from tree_sitter import Node
 
 from .calls import bare
-from .kinds import OPTION_LIKE, OPTIONS, Kind, Type, type_of
+from .inference import type_of
+from .kinds import BRACES, NUMBER, OPTION_LIKE, OPTIONS, STRING, Kind, Type, wrapped
 from .unit import Unit
 
 _Meaning = TypeVar("_Meaning")
@@ -24,22 +25,18 @@ class Overload(NamedTuple, Generic[_Meaning]):
 
 
 def argument_type(unit: Unit, node: Node) -> Type | None:
-    """Braces count as options if they begin with one, and as sizes if they begin with anything else."""
+    """Braces are options only if they begin with one."""
     type_ = type_of(unit, node)
-    if type_ == Type(Kind.BRACES) and (items := bare(node).named_children):
-        first = type_of(unit, items[0])
-        if first and first.kind == Kind.NUMBER:
-            return Type(Kind.NUMBER, True)
-        return (
-            OPTIONS
-            if first in OPTION_LIKE and first != Type(Kind.STRING)
-            else Type(Kind.BRACES, True)
-        )
-    return type_
+    if type_ != BRACES or not (items := bare(node).named_children):
+        return type_
+    first = type_of(unit, items[0])
+    if first in OPTION_LIKE and first != STRING:
+        return OPTIONS
+    return wrapped(NUMBER if first == NUMBER else BRACES)
 
 
 def accepts(parameter: Type | None, argument: Type | None) -> bool:
-    if parameter is None or argument is None or argument == Type(Kind.BRACES):
+    if parameter is None or argument is None or argument == BRACES:
         return True
     if parameter == OPTIONS:
         return argument in OPTION_LIKE

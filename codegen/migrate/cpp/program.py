@@ -12,27 +12,53 @@ from .unit import WORD, Macro, Unit, remembered
 _INCLUDE = re.compile(r'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
 # What can put a flag into a TensorOptions. `x.requires_grad()` only reads one.
 _SETS = {
-    "requires_grad": re.compile(
-        r"requires_grad(?<!set_requires_grad)\s*\((?!\s*false\s*\))"
-        r"(?:(?!\))|(?<![.>]requires_grad\())"
-    ),
-    "memory_format": re.compile(r"MemoryFormat|memory_format\s*\("),
+    "requires_grad": r"requires_grad(?<!set_requires_grad)\s*\((?!\s*false\s*\))"
+    r"(?:(?!\))|(?<![.>]requires_grad\())",
+    "no_grad": r"requires_grad\s*\(\s*false",
+    "memory_format": r"MemoryFormat|memory_format\s*\(",
 }
+_PASTED = re.compile(r"\b\w+(?:\s*##\s*\w+)+")
 
 
 class Program:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.units = [Unit(source, self) for source in sources]
-        self._may_set: dict[str, bool] = {}
+        self._has: dict[str, bool] = {}
 
     def mentioning(self, text: str) -> Iterator[Unit]:
         return (unit for unit in self.units if text in unit.source.text)
 
+    def has(self, pattern: str) -> bool:
+        """Anywhere, in a comment too."""
+        if pattern not in self._has:
+            self._has[pattern] = any(re.search(pattern, each.source.text) for each in self.units)
+        return self._has[pattern]
+
     def may_set(self, flag: str) -> bool:
         """Whether any options in the program may have this flag."""
-        if flag not in self._may_set:
-            self._may_set[flag] = any(_SETS[flag].search(each.source.text) for each in self.units)
-        return self._may_set[flag]
+        return self.has(_SETS[flag])
+
+    def minds_no_grad(self) -> bool:
+        """Whether it can matter that some options have `requires_grad(false)`."""
+        merges = self.has("merge_in") and self.may_set("requires_grad")
+        return merges or self.has("has_requires_grad") or self.has("requires_grad_opt")
+
+    @cached_property
+    def _pasted(self) -> dict[str, Unit]:
+        """A pattern for each word with a fixed part that a macro makes with `##`."""
+        patterns = {}
+        for unit in self.mentioning("##"):
+            for macro in unit.macros:
+                for chain in _PASTED.findall(unit.code, *macro.body):
+                    words = WORD.findall(chain)
+                    fixed = ["" if each in (macro.parameters or ()) else each for each in words]
+                    if len("".join(fixed).strip("_")) > 1:
+                        patterns["".join(each or r"\w*" for each in fixed)] = unit
+        return patterns
+
+    def may_paste(self, name: str) -> Unit | None:
+        """A unit that has a macro which could make this name."""
+        return next((unit for each, unit in self._pasted.items() if re.fullmatch(each, name)), None)
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[tuple[str, Unit]]]:
@@ -79,20 +105,12 @@ def torch_headers(unit: Unit) -> list[Unit]:
 
 
 @remembered()
-def _macros_by_name(unit: Unit) -> dict[str, list[Macro]]:
-    named = defaultdict(list)
-    for macro in unit.macros if "define" in unit.source.text else ():
-        named[macro.name].append(macro)
-    return named
-
-
-@remembered()
 def macros_named(unit: Unit, name: str) -> list[tuple[Unit, Macro]]:
     return [
         (each, macro)
         for each in visible(unit)
         if each is unit or name in each.source.text
-        for macro in _macros_by_name(each).get(name, ())
+        for macro in each.macros_by_name.get(name, ())
     ]
 
 

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser, Range
 
-from ..edits import Span
+from ...diagnostics import Position
+from ..edits import Span, within
 from ..sources import Source
 
 if TYPE_CHECKING:
@@ -79,8 +80,7 @@ class Unit:
         return self._lexed[0]
 
     def comments_in(self, span: Span) -> list[Span]:
-        comments = self._lexed[1]
-        return comments[bisect_left(comments, (span.start,)) : bisect_left(comments, (span.end,))]
+        return within(self._lexed[1], span)
 
     @cached_property
     def _directives(self) -> list[re.Match[str]]:
@@ -104,6 +104,13 @@ class Unit:
                 names = None if head[2] is None else (*WORD.findall(head[2]), "__VA_ARGS__")
                 macros.append(Macro(head[1], names, Span(head.end(), directive.end())))
         return macros
+
+    @cached_property
+    def macros_by_name(self) -> dict[str, list[Macro]]:
+        named = defaultdict(list)
+        for macro in self.macros if "define" in self.source.text else ():
+            named[macro.name].append(macro)
+        return dict(named)
 
     def macro_at(self, offset: int) -> Macro | None:
         index = bisect_right(self.macros, offset, key=lambda macro: macro.body.start)
@@ -143,7 +150,9 @@ class Unit:
         return dict(offsets)
 
     def uses(self, word: str, within: Span | None = None) -> list[int]:
-        offsets = self.words.get(word, [])
+        # Most headers never need their words listed.
+        is_absent = "words" not in vars(self) and word not in self.source.text
+        offsets = [] if is_absent else self.words.get(word, [])
         if within is None:
             return offsets
         return offsets[bisect_left(offsets, within.start) : bisect_left(offsets, within.end)]
@@ -206,6 +215,9 @@ class Unit:
 
     def after_parentheses(self, opener: int) -> int | None:
         return self._closers.get(opener)
+
+    def position(self, offset: int) -> Position:
+        return Position(self.source, offset)
 
     def text(self, node: Node) -> str:
         return self.code[node.start_byte : node.end_byte]

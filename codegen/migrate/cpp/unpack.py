@@ -5,71 +5,35 @@ from collections.abc import Mapping, Sequence
 from tree_sitter import Node
 
 from ...schema.options import OPTION_NAMES
-from ...schema.options import OPTIONS as OPTION_TABLE
 from ..sites import Manual
+from . import settings
+from .callees import callees, is_torch_call
 from .calls import NAMES, Call, as_call, bare
-from .declarations import Variable, functions_named, local_of, variables_of
-from .kinds import (
-    DEVICE,
-    DTYPE,
-    NUMBER,
-    OPTIONS,
-    SETTERS,
-    TENSOR,
-    TYPE_META,
-    Kind,
-    Type,
-    expansions,
-    is_setter,
-    is_torch_call,
-    named_type,
-    receiver_type,
-    type_of,
-    variable_type,
-)
+from .declarations import Variable, local_of, variables_of
+from .inference import expansions, is_setter, receiver_type, type_of, variable_type
+from .kinds import OPTIONS, SETTERS, TENSOR
 from .motion import is_same_at
 from .mutations import captures, changes, deferring_lambdas
 from .options import (
-    FORMAT,
+    NO_GRAD,
     REQUIRES_GRAD,
-    SETTINGS,
     Options,
     Parameter,
-    Text,
     Value,
     as_receiver,
     fill,
-    listed,
     opaque,
     read_back,
 )
 from .program import is_macro
 from .purity import is_pure
+from .type_names import named_type
 from .unit import WORD, Unit, field
 
 # The parameters that are being split, each with the names of its four successors.
 Split = Mapping[Variable, Sequence[str]]
 
-# The setting that a value of each kind gives, where it stands for whole options.
-_CONVERTS_TO = {
-    Kind.DTYPE: "dtype",
-    Kind.TYPE_META: "dtype",
-    Kind.LAYOUT: "layout",
-    Kind.DEVICE: "device",
-    Kind.STRING: "device",
-    Kind.MEMORY_FORMAT: FORMAT,
-}
-_DTYPES_OF_TYPES = {
-    "float": "at::kFloat",
-    "double": "at::kDouble",
-    "bool": "at::kBool",
-    "int": "at::kInt",
-    "int8_t": "at::kChar",
-    "uint8_t": "at::kByte",
-    "int16_t": "at::kShort",
-    "int32_t": "at::kInt",
-    "int64_t": "at::kLong",
-}
+_ANYTHING = opaque(())
 
 
 class Unpacker:
@@ -78,6 +42,8 @@ class Unpacker:
         # A variable that is taken to hold nothing, while its own assignments are read.
         self._empty = empty
         self._held: dict[Variable, Options] = {}
+        # The parameters on whose being split its answers rest.
+        self.consulted: set[Variable] = set()
 
     @property
     def variables(self) -> list[Variable]:
@@ -85,65 +51,63 @@ class Unpacker:
         return list(self._held)
 
     def __call__(self, node: Node) -> Options:
+        """Raises `Manual`."""
         unit, inner = self._unit, bare(node)
+        type_, options = type_of(unit, inner), None
         if inner.type == "initializer_list":
-            return self._constructed(inner.named_children)
-        type_ = type_of(unit, inner)
-        if inner.type in NAMES:
-            self._refuse_argument_macro(inner)
-            if type_ == OPTIONS and (variable := self._variable(inner)):
-                return self._through(variable, inner)
-        elif inner.type == "conditional_expression" and (either := self._either(inner)):
-            return either
-        elif (call := as_call(unit, inner)) and (built := self._built(call, type_)):
-            return built
-        if type_ and not type_.wrapped and type_.kind in _CONVERTS_TO:
-            return self._set(Options(), _CONVERTS_TO[type_.kind], [node])
+            options = self._constructed(inner.named_children)
+        elif inner.type in NAMES:
+            variables = variables_of(unit, inner)
+            if not variables:
+                self._refuse_argument_macro(inner)
+            elif type_ == OPTIONS and len(variables) == 1:
+                options = self._through(variables[0], inner)
+        elif inner.type == "conditional_expression" and type_ == OPTIONS:
+            sides = (self(field(inner, each)) for each in ("consequence", "alternative"))
+            options = settings.either(unit, inner, *sides)
+        elif call := as_call(unit, inner):
+            options = self._of_member(call, call.receiver) if call.receiver else self._of_call(call)
+        if options:
+            return options
+        if type_ in settings.CONVERSIONS:
+            return self._set(Options(), settings.CONVERSIONS[type_], [node])
         packed = as_receiver(node) if type_ == OPTIONS else ("at::TensorOptions(", node, ")")
         return opaque(packed, node)
 
     def _refuse_argument_macro(self, node: Node) -> None:
-        name, bodies = self._unit.text(node), expansions(self._unit, node)
-        is_unseen = is_macro(name) and node.type == "identifier" and not bodies
-        if any(body is None or body.type == "comma_expression" for _, body in bodies) or (
-            is_unseen and not variables_of(self._unit, node)
-        ):
+        name, found = self._unit.text(node), expansions(self._unit, node)
+        is_single = found and all(body and body.type != "comma_expression" for _, body in found)
+        if node.type == "identifier" and is_macro(name) and not is_single:
             raise Manual(f"`{name}` may expand to several arguments. Write the options out.")
 
-    def _variable(self, node: Node) -> Variable | None:
-        variables = variables_of(self._unit, node)
-        return variables[0] if len(variables) == 1 else None
-
-    def _built(self, call: Call, type_: Type | None) -> Options | None:
+    def _of_call(self, call: Call) -> Options | None:
         unit = self._unit
-        if call.receiver:
-            return self._of_member(call, call.receiver)
-        if call.name and named_type(unit, unit.text(call.callee)) == OPTIONS:
-            return self._constructed(call.arguments)
-        if call.name == "static_cast" and type_ == OPTIONS:
+        named = (
+            call.template_arguments[1:-1] if call.name == "static_cast" else unit.text(call.callee)
+        )
+        if call.name and named_type(unit, named) == OPTIONS:
             return self._constructed(call.arguments)
         if call.name in SETTERS and is_torch_call(unit, call):
             return self._after_setter(Options(), call)
         if call.name in ("CPU", "CUDA") and is_torch_call(unit, call):
-            options = self._set(Options(), "dtype", call.arguments)
-            options = options.set("layout", Value(("at::kStrided",)))
-            return options.set("device", Value((f"at::k{call.name}",)))
+            place = {"layout": Value(("at::kStrided",)), "device": Value((f"at::k{call.name}",))}
+            return self._set(Options(place), "dtype", call.arguments)
         return None
 
     def _of_member(self, call: Call, receiver: Node) -> Options | None:
         unit, owner = self._unit, receiver_type(self._unit, call)
-        if not call.arguments and call.name in ("options", "type"):
+        if call.name in ("options", "type") and not call.arguments:
             # Whatever else has `options()` would be declared in sight.
-            is_unknown = owner is None and not functions_named(unit, call.name)
-            if owner == TENSOR or (is_unknown and call.name == "options"):
-                return _of_tensor(receiver, call.access, has_index=call.name == "options")
-        if owner == OPTIONS and call.access == "." and is_setter(call):
-            if call.template_arguments and not is_pure(unit, call.node):
-                return None
-            if call.name == "merge_in":
-                return self._merged(self(receiver), self(call.arguments[0]))
-            return self._after_setter(self(receiver), call) if call.name in SETTERS else None
-        return None
+            is_implied = call.name == "options" and not owner and not callees(unit, call)
+            if owner == TENSOR or is_implied:
+                return settings.of_tensor(receiver, call.access, has_index=call.name == "options")
+        if owner != OPTIONS or call.access != "." or not is_setter(call):
+            return None
+        if call.name == "merge_in" and call.arguments:
+            return settings.merged(unit, self(receiver), self(call.arguments[0]))
+        is_in_place = call.template_arguments and not is_pure(unit, call.node)
+        is_plain = call.name in SETTERS and not is_in_place
+        return self._after_setter(self(receiver), call) if is_plain else None
 
     def _constructed(self, arguments: Sequence[Node]) -> Options:
         if len(arguments) > 1:
@@ -151,181 +115,89 @@ class Unpacker:
         return self(arguments[0]) if arguments else Options()
 
     def _after_setter(self, options: Options, call: Call) -> Options:
-        if call.name == "dtype" and call.template_arguments:
-            name = " ".join(call.template_arguments[1:-1].split())
-            dtype = _DTYPES_OF_TYPES.get(name, f"c10::CppTypeToScalarType<{name}>::value")
-            return options.set("dtype", Value((dtype,)))
-        if call.name == "device_index":
-            device = fill("at::Device(at::kCUDA, {})", tuple(call.arguments))
-            return options.set("device", Value(device), *call.arguments)
-        if call.name == REQUIRES_GRAD and not call.arguments:
-            return options.set(REQUIRES_GRAD, Value(("true",)))
+        if value := settings.of_special_setter(call):
+            return options.set(SETTERS[call.name], value, *call.arguments)
         return self._set(options, SETTERS[call.name], call.arguments)
 
     def _set(self, options: Options, setting: str, arguments: Sequence[Node]) -> Options:
-        if len(arguments) == 1 and arguments[0].type == "initializer_list":
-            arguments = arguments[0].named_children
-        if len(arguments) != 1:
-            is_device = setting == "device" and arguments
-            pair = fill("at::Device({})", listed([(each,) for each in arguments]))
-            return options.set(setting, Value(pair) if is_device else None, *arguments)
-        if setting == "dtype" and (getter := self._dtype_of(arguments[0])):
-            return options.set(setting, getter[0], *getter[1])
-        return options.set(setting, self._value(setting, arguments[0]), arguments[0])
+        if setting == "dtype" and len(arguments) == 1 and (read := self._dtype_of(arguments[0])):
+            return options.set(setting, read.values[setting], *read.operands)
+        if setting == REQUIRES_GRAD:
+            is_false = [each.type for each in arguments] == ["false"]
+            options = options.set(NO_GRAD, Value(("false",)) if is_false else None)
+        return options.set(setting, settings.value_of(self._unit, setting, arguments), *arguments)
 
-    def _dtype_of(self, node: Node) -> tuple[Value, tuple[Node, ...]] | None:
+    def _dtype_of(self, node: Node) -> Options | None:
         """For `x.dtype()` and `options.dtype()`, the same without a detour through TypeMeta."""
         call = as_call(self._unit, bare(node))
         if not call or not call.receiver or call.name != "dtype" or is_setter(call):
             return None
         owner = receiver_type(self._unit, call)
         if owner == TENSOR:
-            return _of_tensor(call.receiver, call.access).values["dtype"], (call.receiver,)
+            return settings.of_tensor(call.receiver, call.access)
         if owner == OPTIONS and call.access == ".":
             options = self(call.receiver)
             dtype = options.values.get("dtype")
             if dtype and dtype.is_certain:
-                return dtype, options.operands
-            if dtype and any(isinstance(each, Parameter) for each in dtype.text):
-                return Value(fill("c10::dtype_or_default({})", dtype.text)), options.operands
+                return options
+            if dtype and dtype.has_parameter:
+                return options.set("dtype", Value(fill("c10::dtype_or_default({})", dtype.text)))
         return None
-
-    def _value(self, setting: str, node: Node) -> Value | None:
-        type_, text = type_of(self._unit, node), (node,)
-        if type_ == Type(Kind.NULLOPT) or (setting == REQUIRES_GRAD and node.type == "false"):
-            return None
-        is_plain = bool(type_ and not type_.wrapped)
-        if setting == REQUIRES_GRAD and type_ != NUMBER:
-            return Value(fill("std::optional<bool>({}).value_or(false)", text))
-        if setting == "dtype" and type_ != DTYPE and type_ != Type(Kind.DTYPE, True):
-            template = {
-                TYPE_META: "c10::typeMetaToScalarType({})",
-                Type(Kind.TYPE_META, True): "c10::optTypeMetaToScalarType({})",
-                # A ScalarType, a TypeMeta or an optional of either.
-                None: "c10::optTypeMetaToScalarType(at::TensorOptions().dtype({}).dtype_opt())",
-            }
-            return Value(fill(template.get(type_, template[None]), text), is_plain)
-        if setting == "device" and type_ == Type(Kind.STRING):
-            return Value(fill("at::Device({})", text))
-        if setting == "device" and type_ not in (DEVICE, Type(Kind.DEVICE, True)):
-            return Value(fill("at::TensorOptions().device({}).device_opt()", text), False)
-        return Value(text, is_plain)
-
-    def _merged(self, base: Options, top: Options) -> Options | None:
-        operands = (*base.operands, *top.operands)
-        if REQUIRES_GRAD in base.values or not all(is_pure(self._unit, each) for each in operands):
-            return None
-        values = dict(base.values)
-        for setting, new in top.values.items():
-            old = values.get(setting)
-            if old and not new.is_certain:
-                first = _as_operand(new.text)
-                if old.is_certain:
-                    text = fill("{}.value_or({})", first, old.text)
-                else:
-                    text = fill("({}.has_value() ? {} : {})", first, first, _as_operand(old.text))
-                # A value of unknown type need not be an optional at all.
-                if not _is_optional(new) or not (old.is_certain or _is_optional(old)):
-                    return None
-                new = Value(text, old.is_certain, old.is_opaque or new.is_opaque)
-            values[setting] = new
-        return Options(values, operands)
-
-    def _either(self, node: Node) -> Options | None:
-        """`c ? a : b`, if the sides are options that have the same settings."""
-        if type_of(self._unit, node) != OPTIONS:
-            return None
-        condition = field(node, "condition")
-        sides = [self(field(node, each)) for each in ("consequence", "alternative")]
-        whole = opaque(as_receiver(node), node)
-        settings = [each for each in SETTINGS if any(each in side.values for side in sides)]
-        values = {}
-        for setting in settings:
-            first, second = (side.values.get(setting) for side in sides)
-            known = Value((), is_opaque=any(each.is_opaque for each in (first, second) if each))
-            values[setting] = read_back(as_receiver(node), setting, known)
-            if first and second and first.is_certain and second.is_certain:
-                if self._spelled(first.text) == self._spelled(second.text):
-                    values[setting] = first
-                elif setting != "device":
-                    values[setting] = Value(
-                        fill("({} ? {} : {})", (condition,), first.text, second.text)
-                    )
-        if not is_pure(self._unit, node):
-            values = {each: read_back(as_receiver(node), each, values[each]) for each in settings}
-        return Options(values, whole.operands)
-
-    def _spelled(self, text: Text) -> str:
-        return "".join(
-            each
-            if isinstance(each, str)
-            else self._unit.source.text[each.start_byte : each.end_byte]
-            for each in text
-        )
 
     def _through(self, variable: Variable, use: Node) -> Options:
         """What a variable holds. Each setting is written out again where that gives the same."""
         if variable is self._empty:
             return Options({}, (use,))
         if variable not in self._held:
-            self._held[variable] = opaque(())
-            try:
-                self._held[variable] = self._contents(variable)
-            except BaseException:
-                del self._held[variable]
-                raise
-        may_inline = (
-            variable.scope and not changes(variable).places and not changes(variable).escapes
-        )
-        values = {
-            setting: value
-            if may_inline and not value.is_opaque and self._is_same_at(value, variable, use)
-            else read_back((use,), setting, value)
-            for setting, value in self._held[variable].values.items()
-        }
+            # What it holds for its own initializer.
+            self._held[variable] = _ANYTHING
+            self._held[variable] = self._contents(variable)
+        is_fixed = variable.scope and not changes(variable)
+        values = dict(self._held[variable].values)
+        for setting, value in values.items():
+            if not is_fixed or value.is_opaque or not self._is_same_at(value, variable, use):
+                values[setting] = read_back((use,), setting, value)
         return Options(values, (use,))
 
     def _is_same_at(self, value: Value, variable: Variable, use: Node) -> bool:
         unit = self._unit
-        if any(isinstance(each, Parameter) for each in value.text):
-            for function in deferring_lambdas(unit, use, variable):
-                captured = captures(unit, function)
-                if captured.split(",")[0] not in ("&", "=") or variable.name in WORD.findall(
-                    captured
-                ):
-                    return False
-            if not variable.is_automatic:
+        if value.has_parameter:
+            lists = [captures(unit, each) for each in deferring_lambdas(unit, use, variable)]
+            sees_all = all(each.partition(",")[0] in ("&", "=") for each in lists)
+            is_named = variable.name in WORD.findall(",".join(lists))
+            if not sees_all or is_named or not variable.is_automatic:
                 return False
         return all(is_same_at(unit, node, variable, use) for node in value.nodes)
 
     def _contents(self, variable: Variable) -> Options:
         """With every setting that the variable may hold at any time."""
-        anything = opaque(())
+        try:
+            first = self._initial(variable)
+            places, escapes = changes(variable)
+            if escapes or (places and self._empty):
+                return _ANYTHING
+            values, later = dict(first.values), Unpacker(self._unit, self._split, empty=variable)
+            for place in places:
+                if not self._assigns(place, variable):
+                    return _ANYTHING
+                for setting, value in later(field(place, "right")).values.items():
+                    values[setting] = max(
+                        values.get(setting, value), value, key=lambda v: not v.is_opaque
+                    )
+            self.consulted |= later.consulted
+            return Options(values)
+        except Manual:
+            return _ANYTHING
+
+    def _initial(self, variable: Variable) -> Options:
         if variable in self._split:
+            self.consulted.add(variable)
             names = zip(OPTION_NAMES, self._split[variable], strict=True)
-            first = Options({each: Value((Parameter(name),), False) for each, name in names})
-        elif _is_own_value(variable):
-            unpacker = self if variable.unit is self._unit else Unpacker(variable.unit, {})
-            try:
-                first = unpacker._constructed(variable.initializer)
-            except Manual:
-                return anything
-        else:
-            return anything
-        places, escapes = changes(variable)
-        if not places and not escapes:
-            return first
-        if escapes or self._empty or not all(self._assigns(each, variable) for each in places):
-            return anything
-        later = Unpacker(self._unit, self._split, empty=variable)
-        values = dict(first.values)
-        for options in (later(field(place, "right")) for place in places):
-            values |= {
-                name: each
-                for name, each in options.values.items()
-                if name not in values or each.is_opaque
-            }
-        return Options(values)
+            return Options({each: Value((Parameter(name),), False) for each, name in names})
+        if not _is_own_value(variable):
+            return _ANYTHING
+        unpacker = self if variable.unit is self._unit else Unpacker(variable.unit, {})
+        return unpacker._constructed(variable.initializer)
 
     def _assigns(self, place: Node, variable: Variable) -> bool:
         is_assignment = place.type == "assignment_expression" and not place.has_error
@@ -334,43 +206,20 @@ class Unpacker:
 
 def _is_own_value(variable: Variable) -> bool:
     """Whether its initializer, and the assignments in sight, tell all that it can hold."""
-    unit, declaration = variable.unit, variable.declaration
-    if declaration.type != "declaration" or declaration.has_error:
-        return False
-    if unit.directive_in(variable.span):
-        return False
-    if variable.is_reference and not (
-        len(variable.initializer) == 1 and _is_temporary(unit, variable.initializer[0])
+    unit, declaration, initializer = variable.unit, variable.declaration, variable.initializer
+    if (
+        declaration.type != "declaration"
+        or declaration.has_error
+        or unit.directive_in(variable.span)
     ):
         return False
-    is_defined = variable.scope or (variable.is_const and variable.initializer)
+    if variable.is_reference and not (len(initializer) == 1 and _is_temporary(unit, *initializer)):
+        return False
+    is_defined = variable.scope or (variable.is_const and initializer)
     return bool(is_defined) and variable_type(variable) == OPTIONS
 
 
 def _is_temporary(unit: Unit, node: Node) -> bool:
     call = as_call(unit, bare(node))
-    return bool(
-        call
-        and call.name in (*SETTERS, "options", "TensorOptions")
-        and not functions_named(unit, call.name)
-    )
-
-
-def _of_tensor(tensor: Node, access: str, has_index: bool = True) -> Options:
-    """It carries no pinning. `x.type()` forgets which of the devices of its type `x` is on."""
-    values = {
-        option.name: Value((tensor, access + option.of_tensor.removeprefix("{}.")))
-        for option in OPTION_TABLE
-        if option.of_tensor
-    }
-    if not has_index:
-        values["device"] = Value((*values["device"].text, ".type()"))
-    return Options(values, (tensor,))
-
-
-def _as_operand(text: Text) -> Text:
-    return as_receiver(text[0]) if len(text) == 1 and isinstance(text[0], Node) else text
-
-
-def _is_optional(value: Value) -> bool:
-    return not (len(value.text) == 1 and isinstance(value.text[0], Node))
+    is_builder = call and call.name in (*SETTERS, "options", "TensorOptions")
+    return bool(call and is_builder and not call.template_arguments and not callees(unit, call))

@@ -1,99 +1,82 @@
 """The rule for legacy constructors: `torch.FloatTensor`, `torch.Tensor` and `x.new`."""
 
+import math
+
 import libcst as cst
 
 from ..edits import Span
 from ..sites import SAFE, Manual, Verdict, unsafe
 from .creation import Context, Creation, Torch, default_dtypes, positional, spelled
-from .module import Text
 from .values import Kind, method_of
-from .vocabulary import FACTORIES, TENSOR_TYPES, Nature
+from .vocabulary import FACTORIES, TENSOR_TYPES, Nature, legacy_type
 
 RULE = "legacy-constructor"
 
-_HOMES = {"torch": "cpu", "torch.cuda": "cuda"}
 _FILLS = ("zero_", "fill_")
-_DEFAULT_DTYPE = (Torch("get_default_dtype()"),)
+_OVERWRITES = (*_FILLS, "uniform_", "normal_", "random_", "bernoulli_", "exponential_", "copy_")
 
-
-def _is_legacy(meaning: str) -> bool:
-    return meaning == "torch.Tensor" or (
-        meaning.startswith("torch.") and meaning.rpartition(".")[2] in TENSOR_TYPES
-    )
+_ALIASES = unsafe("It shares an array's memory where the dtypes agree, but the new one copies.")
+_ARRAY_SHAPE = unsafe("A tensor's shape gives a size, but an array's is a tuple and gives data.")
+_DEFAULT_TYPE = unsafe("The program sets the default tensor type, so this may be on a GPU.")
+_GRADIENT = unsafe("The value may be a tensor, whose gradient `full` would lose.")
+_NO_DEVICE = unsafe("With `device=None`, the new tensor would follow `with torch.device(...)`.")
+_NO_TENSOR = unsafe("Nothing shows that `new` is called on a tensor.")
+_PERHAPS_DATA = unsafe("The argument is taken for a size, as the tensor is filled. It may be data.")
+_SCALAR = unsafe("`tolist` of a scalar gives a number, which meant a size.")
+_UNPACKED = unsafe("`*` may unpack to nothing, or to one argument that is data and no size.")
 
 
 def legacy_creation(context: Context, call: cst.Call) -> Creation | None:
     """Raises `Manual`."""
-    meanings = context.module.meanings(call.func)
-    if any(map(_is_legacy, meanings)):
-        if len(meanings) > 1:
-            raise Manual(
-                "Which tensor type this is depends on the run. Choose a dtype and a device instead."
-            )
-        creation = _of_type(context, call, meanings.pop())
-    elif not (creation := _of_new(context, call)):  # type: ignore[assignment]
-        return None
-    if any(
-        each.star == "**" or (each.keyword and each.keyword.value != "device") for each in call.args
-    ):
+    creation = _of_type(context, call) or _of_new(context, call)
+    keywords = {each.keyword.value for each in call.args if each.keyword}
+    if creation and (keywords - {"data", "device"} or any(each.star == "**" for each in call.args)):
         raise Manual("It has keywords that a factory does not take. Rewrite it by hand.")
-    return _with_arguments(context, creation)
+    return creation and _with_arguments(context, creation)
 
 
-def _of_type(context: Context, call: cst.Call, meaning: str) -> Creation:
-    module = context.module
-    home, _, name = meaning.rpartition(".")
-    if home not in _HOMES:
-        raise Manual(
-            f"`{meaning}` makes no plain tensor. Use a factory such as `torch.sparse_coo_tensor`."
-        )
-    creation = Creation(call, call, "empty", Nature.CONSTANT, RULE, owner=())
-    if name in TENSOR_TYPES:
-        creation = creation.having(
-            dtypes=(TENSOR_TYPES[name],), keywords={"dtype": spelled(TENSOR_TYPES[name])}
-        )
+def _of_type(context: Context, call: cst.Call) -> Creation | None:
+    module, meanings = context.module, context.module.meanings(call.func)
+    types = (each for each in meanings if each.startswith("torch."))
+    if not any(each == "torch.Tensor" or each.rpartition(".")[2] in TENSOR_TYPES for each in types):
+        return None
+    if len(meanings) > 1:
+        raise Manual("Which type this is depends on the run. Choose a dtype and a device instead.")
+    (meaning,) = meanings
+    creation, device = Creation(call, call, "empty", Nature.CONSTANT, RULE, owner=()), "cpu"
+    if meaning == "torch.Tensor":
+        verdict = _DEFAULT_TYPE if "tensor_type" in module.defaults else SAFE
+        creation = creation.having(verdict, dtypes=default_dtypes(module))
+    elif known := legacy_type(meaning):
+        dtype, device = known
+        creation = creation.having(dtypes=(dtype,), keywords={"dtype": spelled(dtype)})
     else:
-        doubt = unsafe("The program sets the default tensor type, so this may be on a GPU.")
-        creation = creation.having(
-            doubt if "tensor_type" in module.defaults else SAFE, dtypes=default_dtypes(module)
-        )
-    device = creation.given("device")
-    if device:
-        return creation.having(
-            unsafe("With `device=None`, the new tensor would follow `with torch.device(...)`.")
-            if context.values.may_be_none(device)
-            else SAFE
-        )
+        raise Manual(f"`{meaning}` makes no plain tensor. Use a factory for its kind instead.")
+    if given := creation.given("device"):
+        return creation.having(_NO_DEVICE if context.values.may_be_none(given) else SAFE)
     # A legacy constructor ignores `with torch.device(...)`, which a factory obeys.
-    return creation.having(
-        keywords={**creation.keywords, "device": (module.string(_HOMES[home], call),)}
-    )
+    return creation.setting(context, "device", (module.string(device, call),))
 
 
 def _of_new(context: Context, call: cst.Call) -> Creation | None:
-    module, values = context.module, context.values
-    receiver, name = method_of(call) or (call, "")
-    kinds = [values.kind(each.value) for each in positional(call)]
-    if name != "new" or values.kind(receiver) not in (None, Kind.TENSOR) or Kind.STRING in kinds:
+    module, values, func = context.module, context.values, call.func
+    if not isinstance(func, cst.Attribute) or func.attr.value != "new":
         return None
-    # `hashlib.new`, `Image.new`, `cls.new`
+    receiver, kinds = func.value, [values.kind(each.value) for each in positional(call)]
+    # `hashlib.new("md5")`, `Image.new(...)`, `cls.new()`
     names = module.bindings(receiver.value, receiver) if isinstance(receiver, cst.Name) else []
-    if module.meaning(receiver) or any(
+    is_class = any(
         isinstance(each.node, cst.ClassDef) or each.name in ("self", "cls") for each in names
-    ):
+    )
+    is_other = is_class or module.meaning(receiver) or Kind.STRING in kinds
+    if is_other or values.kind(receiver) not in (None, Kind.TENSOR):
         return None
     is_data = isinstance(receiver, cst.Attribute) and receiver.attr.value in ("data", "weight")
-    is_tensor = (
-        values.kind(receiver)
-        or is_data
-        or Kind.SIZE in kinds
-        or _follower(context, call).endswith("_")
-    )
-    if not is_tensor and "torch" not in module.source.text:
+    is_used_as_one = Kind.SIZE in kinds or _follower(context, call) in _OVERWRITES
+    verdict = SAFE if values.kind(receiver) or is_data or is_used_as_one else _NO_TENSOR
+    if verdict != SAFE and "torch" not in module.source.text:
         return None
-    verdict = SAFE if is_tensor else unsafe("Nothing shows that `new` is called on a tensor.")
-    assert isinstance(call.func, cst.Attribute)
-    owner = Span(module.span(call.func).start, module.span(call.func.attr).start)
+    owner = Span(module.span(func).start, module.span(func.attr).start)
     return Creation(call, call, "new_empty", Nature.CONSTANT, RULE, verdict, owner=(owner,))
 
 
@@ -104,53 +87,33 @@ def _follower(context: Context, call: cst.Call) -> str:
 
 def _with_arguments(context: Context, creation: Creation) -> Creation:
     """Numbers and a `torch.Size` give the size. Any other sequence gives the data."""
-    module, arguments = context.module, positional(creation.call)
+    module, values, arguments = context.module, context.values, positional(creation.call)
+    if data := creation.given("data"):
+        return _with_data(
+            context, creation, data, SAFE if values.kind(data) == Kind.SEQUENCE else _ALIASES
+        )
     if not arguments:
         return creation.having(arguments=("0",), sizes=("(0,)",))
     span = Span(module.span(arguments[0]).start, module.span(arguments[-1]).end)
-    plain = [each.value for each in arguments if not each.star]
-    kind = context.values.kind(plain[0]) if plain else None
-    if (
-        any(context.values.kind(each) in (Kind.SEQUENCE, Kind.SIZE, Kind.TENSOR) for each in plain)
-        and len(arguments) > 1
-    ):
+    numbers = ("(", span, ",)" if len(arguments) == 1 else ")")
+    kinds = [values.kind(each.value) for each in arguments if not each.star]
+    if len(arguments) > 1 and {Kind.SEQUENCE, Kind.SIZE, Kind.TENSOR}.intersection(kinds):
         raise Manual("Its arguments are neither a size nor data. Rewrite it by hand.")
-    if len(plain) > 1 or kind == Kind.INT:
-        return creation.having(sizes=("(", span, "," * (len(arguments) == 1) + ")"))
-    if len(plain) < len(arguments):
-        doubt = unsafe("`*` may unpack to nothing, or to one argument that is data and no size.")
-        return creation.having(doubt, sizes=("(", span, "," * (len(arguments) == 1) + ")"))
-    (only,) = plain
-    if kind == Kind.SIZE:
-        return creation.having(sizes=(span,))
-    if kind == Kind.SEQUENCE:
-        return _with_data(context, creation, only, SAFE)
-    if kind == Kind.ARRAY:
-        return _with_data(
-            context,
-            creation,
-            only,
-            unsafe("It shares the array's memory where the dtypes agree, but the new one copies."),
-        )
-    if (method_of(only) or (only, ""))[1] == "tolist":
-        return _with_data(
-            context,
-            creation,
-            only,
-            unsafe("`tolist` of a scalar gives a number, which meant a size."),
-        )
-    if isinstance(only, cst.Attribute) and only.attr.value == "shape":
-        return creation.having(
-            unsafe("A tensor's shape gives a size, but an array's is a tuple and gives data."),
-            sizes=(span,),
-        )
-    if kind is None and _follower(context, creation.call).endswith("_"):
-        doubt = unsafe(
-            "The argument is taken for a size, since the tensor is filled. It may be data."
-        )
-        return creation.having(
-            doubt, sizes=(span,), keywords=creation.keywords, name=creation.name, numbers=()
-        )
+    if len(kinds) > 1 or kinds == [Kind.INT]:
+        return creation.having(sizes=numbers)
+    if len(kinds) < len(arguments):
+        return creation.having(_UNPACKED, sizes=numbers)
+    match arguments[0].value, kinds[0]:
+        case _, Kind.SIZE:
+            return creation.having(sizes=(span,))
+        case data, Kind.SEQUENCE | Kind.ARRAY:
+            return _with_data(context, creation, data, _ALIASES if Kind.ARRAY in kinds else SAFE)
+        case cst.Call(func=cst.Attribute(attr=cst.Name(value="tolist"))) as data, _:
+            return _with_data(context, creation, data, _SCALAR)
+        case cst.Attribute(attr=cst.Name(value="shape")), _:
+            return creation.having(_ARRAY_SHAPE, sizes=(span,))
+        case _, None if _follower(context, creation.call) in _OVERWRITES:
+            return creation.having(_PERHAPS_DATA, sizes=numbers)
     raise Manual(
         "The argument may be a size, data, or a tensor to share memory with. "
         "Use `torch.empty`, `torch.tensor` or `torch.as_tensor`, as it is meant."
@@ -158,23 +121,17 @@ def _with_arguments(context: Context, creation: Creation) -> Creation:
 
 
 def _renamed(creation: Creation, name: str) -> Creation:
-    """To another factory of its sort. Those that infer a dtype are told the default one."""
-    nature, is_method = FACTORIES[name], creation.name.startswith("new_")
-    keywords = creation.keywords
-    if nature == Nature.GIVEN and not is_method and "dtype" not in keywords:
-        keywords = {"dtype": _DEFAULT_DTYPE, **keywords}
-    return creation.having(
-        name="new_" * is_method + name, nature=nature, keywords=keywords, sizes=None
-    )
+    """To another factory of its sort. Those that would infer a dtype are told the default one."""
+    nature, prefix, keywords = FACTORIES[name], "new_" * bool(creation.owner), creation.keywords
+    if nature == Nature.GIVEN and not prefix and "dtype" not in keywords:
+        keywords = {"dtype": (Torch("get_default_dtype()"),), **keywords}
+    return creation.having(name=prefix + name, nature=nature, keywords=keywords, sizes=None)
 
 
 def _with_data(
     context: Context, creation: Creation, data: cst.BaseExpression, verdict: Verdict
 ) -> Creation:
-    numbers = context.values.numbers(data)
-    return _renamed(creation, "tensor").having(
-        verdict, numbers=None if numbers is None else tuple(numbers)
-    )
+    return _renamed(creation, "tensor").having(verdict, numbers=context.values.numbers(data))
 
 
 def fold_fill(context: Context, creation: Creation, call: cst.Call) -> Creation | None:
@@ -189,17 +146,10 @@ def fold_fill(context: Context, creation: Creation, call: cst.Call) -> Creation 
         return _renamed(filled, "zeros")
     value = call.args[0].value
     numbers, kind = context.values.numbers(value), context.values.kind(value)
-    if numbers and repr(float(numbers[0])) in ("0.0", "1.0") and abs(numbers[0]) < 2:
+    if numbers in ((0,), (1,)) and math.copysign(1, numbers[0]) > 0:
         return _renamed(filled, "ones" if numbers[0] else "zeros")
-    # `full` takes no bare number for a size, and no tensor that needs a gradient for a value.
-    if creation.numbers is not None or kind == Kind.TENSOR:
+    if kind == Kind.TENSOR:
         return None
-    is_number = numbers or kind in (Kind.INT, Kind.FLOAT, Kind.BOOL)
-    arguments: Text = (*creation.sizes, ", ", context.module.whole(value))
-    return _renamed(filled, "full").having(
-        SAFE
-        if is_number
-        else unsafe("The value may be a tensor, whose gradient `full` would lose."),
-        arguments=arguments,
-        numbers=tuple(numbers) if numbers else None,
-    )
+    verdict = SAFE if numbers or kind in (Kind.INT, Kind.FLOAT, Kind.BOOL) else _GRADIENT
+    arguments = (*creation.sizes, ", ", context.module.whole(value))
+    return _renamed(filled, "full").having(verdict, arguments=arguments, numbers=numbers)

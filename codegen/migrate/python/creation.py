@@ -7,9 +7,9 @@ from typing import Any
 import libcst as cst
 
 from ...schema.enums import Dtype
-from ..edits import Edit, Span
+from ..edits import Edit, Parts, Span, unquoted
 from ..sites import SAFE, Manual, Verdict
-from .module import Module, Text
+from .module import Module
 from .values import Number, Values
 from .vocabulary import DTYPES_BY_NAME, Nature
 
@@ -24,7 +24,7 @@ class Torch(str):
     """An attribute of the module `torch`, under whatever name that has."""
 
 
-def spelled(dtype: Dtype) -> Text:
+def spelled(dtype: Dtype) -> Parts:
     return (Torch("long" if dtype.name == "int64" else dtype.name),)
 
 
@@ -49,11 +49,21 @@ class Creation:
     # For given values, all of them, or for a range its two ends. None if they are not known.
     numbers: tuple[Number, ...] | None = None
     # For a legacy constructor, what stands before `name`, and the sizes that it was given.
-    owner: Text | None = None
-    sizes: Text | None = None
+    owner: Parts | None = None
+    sizes: Parts | None = None
     # Takes the place of the positional arguments.
-    arguments: Text | None = None
-    keywords: Mapping[str, Text] = field(default_factory=dict)
+    arguments: Parts | None = None
+    keywords: Mapping[str, Parts] = field(default_factory=dict)
+
+    @property
+    def has_prototype(self) -> bool:
+        """Whether another tensor gives it the options that it is not passed."""
+        return self.name.startswith("new_") or self.name.endswith("_like")
+
+    @property
+    def is_on_cpu(self) -> bool:
+        """By a keyword that the migration adds."""
+        return self.keywords.get("device") in (('"cpu"',), ("'cpu'",))
 
     def given(self, keyword: str) -> cst.BaseExpression | None:
         return keyword_of(self.call, keyword)
@@ -68,9 +78,7 @@ class Creation:
         worst = verdict if verdict.safety > self.verdict.safety else self.verdict
         return replace(self, verdict=worst, **changes)
 
-    def setting(
-        self, context: Context, keyword: str, text: Text, verdict: Verdict = SAFE
-    ) -> "Creation":
+    def setting(self, context: Context, keyword: str, text: Parts) -> "Creation":
         old = self.given(keyword)
         if old and not context.values.is_pure(old):
             raise Manual(
@@ -81,7 +89,7 @@ class Creation:
             for each in self.keywords.get(keyword, ())
         ):
             raise Manual(f"It sets the {keyword} twice. Fold it by hand.")
-        return self.having(verdict, keywords={**self.keywords, keyword: text})
+        return self.having(keywords={**self.keywords, keyword: text})
 
 
 def keyword_of(call: cst.Call, name: str) -> cst.BaseExpression | None:
@@ -97,16 +105,14 @@ def positional(call: cst.Call) -> list[cst.Arg]:
 def edits_of(module: Module, creation: Creation) -> tuple[Edit, ...]:
     span = module.span(creation.outer)
     parts = list(_call(module, creation))
-    kept = [each for each in parts if isinstance(each, Span)]
     line_break = module.source.newline + module.source.indent_at(span.start)
     # Inside the call's brackets, a comment can always end a line.
-    for comment in module.comments_in(span):
-        if not any(each.start <= comment.start < each.end for each in kept):
-            parts += ["  ", comment, line_break]
+    for comment in unquoted(module.comments_in(span), parts):
+        parts += ["  ", comment, line_break]
     return finish(module, creation.call, span, (*parts, ")"))
 
 
-def finish(module: Module, at: cst.Call, span: Span, parts: Text) -> tuple[Edit, ...]:
+def finish(module: Module, at: cst.Call, span: Span, parts: Parts) -> tuple[Edit, ...]:
     """The edit, and the import of torch that it may need."""
     name, imports = (
         module.name_of_torch(at) if any(isinstance(each, Torch) for each in parts) else ("", ())
@@ -152,10 +158,7 @@ def _end_of_own_line(module: Module, call: cst.Call) -> int | None:
     """If each argument has a line and a comma of its own, the end of the last one's line."""
     last, source = call.args[-1], module.source
     span = module.span(last)
-    start, line = source.line_around(span.start).start, source.line_around(span.end)
-    has_line = (
-        span.start - start == len(source.indent_at(start)) and line.end < module.span(call).end - 1
-    )
-    return (
-        line.end if has_line and source.text[span.end : line.end].lstrip().startswith(",") else None
-    )
+    line = source.line_around(span.end)
+    has_line = source.starts_line(span.start) and line.end < module.span(call).end - 1
+    has_comma = source.text[span.end : line.end].lstrip().startswith(",")
+    return line.end if has_line and has_comma else None

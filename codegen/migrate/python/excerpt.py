@@ -70,9 +70,8 @@ def _own_nodes(statement: ast.AST) -> Iterator[ast.AST]:
 def _lines_of(statement: ast.stmt) -> tuple[int, int]:
     """The first and the last, from 0."""
     decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
-    return min(each.lineno for each in (statement, *decorators[:1])) - 1, (
-        statement.end_lineno or 0
-    ) - 1
+    first = decorators[0].lineno if decorators else statement.lineno
+    return first - 1, (statement.end_lineno or first) - 1
 
 
 class _Cutter:
@@ -139,7 +138,7 @@ class _Cutter:
 
     def _keep(self, statement: ast.AST | None) -> list[str]:
         """With the statements around it. Returns the names that they read."""
-        names = []
+        names: list[str] = []
         while isinstance(statement, ast.stmt) and statement not in self._kept:
             self._kept.add(statement)
             names += (node.id for node in _own_nodes(statement) if isinstance(node, ast.Name))

@@ -4,7 +4,7 @@ import libcst as cst
 
 from ...schema.enums import Dtype
 from .creation import Context, Creation, default_dtypes, keyword_of, positional
-from .values import Kind, Number, method_of
+from .values import Kind, method_of
 from .vocabulary import DTYPES_BY_NAME, FACTORIES, Nature
 
 _INT64 = (DTYPES_BY_NAME["int64"],)
@@ -79,18 +79,12 @@ def _given(context: Context, creation: Creation, value: cst.BaseExpression) -> C
         kinds = {
             {bool: Kind.BOOL, int: Kind.INT, float: Kind.FLOAT}[type(each)] for each in numbers
         }
-    dtypes: tuple[Dtype, ...] = ()
-    if creation.name.startswith("new_") or creation.name.endswith("_like"):
-        pass
-    elif (
-        creation.name == "scalar_tensor"
-        or not kinds
-        or (Kind.FLOAT in kinds and kinds <= {Kind.FLOAT, Kind.INT, Kind.BOOL})
-    ):
+    is_real = kinds <= {Kind.FLOAT, Kind.INT, Kind.BOOL}
+    if creation.name == "scalar_tensor" or (is_real and (Kind.FLOAT in kinds or not kinds)):
         dtypes = default_dtypes(context.module)
-    elif kinds <= {Kind.INT, Kind.BOOL}:
-        dtypes = _INT64 if Kind.INT in kinds else (DTYPES_BY_NAME["bool"],)
-    return creation.having(dtypes=dtypes, numbers=None if numbers is None else tuple(numbers))
+    else:
+        dtypes = () if not is_real else _INT64 if Kind.INT in kinds else (DTYPES_BY_NAME["bool"],)
+    return creation.having(dtypes=() if creation.has_prototype else dtypes, numbers=numbers)
 
 
 def _range(context: Context, creation: Creation) -> Creation:
@@ -108,8 +102,6 @@ def _range(context: Context, creation: Creation) -> Creation:
         return creation.having(nature=Nature.COMPUTED)
     if not is_whole.get("end"):
         return creation
-    ends: list[list[Number] | None] = [
-        context.values.numbers(bounds[each]) if each in bounds else [0] for each in ("start", "end")
-    ]
+    ends = [context.values.numbers(bounds[each]) for each in ("start", "end") if each in bounds]
     numbers = None if None in ends else tuple(each[0] for each in ends if each)
     return creation.having(dtypes=_INT64, numbers=numbers)

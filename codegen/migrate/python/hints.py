@@ -46,7 +46,7 @@ class Hints:
                     if name[::-1] in names:
                         names.add(alias[::-1])
         # The builtin.
-        if not re.search(r"import[\s\w,(]*\brange\b|torch\.range", text):
+        if not re.search(r"import[\s\w,(]*\brange\b|\.range\(", text):
             factories.discard("range")
         if has_torch and re.search(r"=[ \t(]*[\w.]*(?:Tensor|Variable)\b(?!\()", text):
             constructors.update(_ALIAS.findall(text))

@@ -1,6 +1,5 @@
 """A parsed file: where its nodes are, and what its names refer to."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -14,13 +13,10 @@ from libcst.metadata import (
     ScopeProvider,
 )
 
-from ..edits import Edit, Span
+from ..edits import Edit, Span, within
 from ..sites import Manual
 from ..sources import Source
 from .excerpt import Excerpt
-
-# Code in pieces. A span stands for that stretch of the source.
-Text = tuple[str | Span, ...]
 
 
 class _Index(cst.CSTVisitor):
@@ -96,7 +92,9 @@ class Module:
     def check_position(self, node: cst.BaseExpression) -> None:
         """libcst finds positions by printing the tree, and prints a few odd spacings otherwise."""
         printed, found = self._tree.code_for_node(node), self.text(self.whole(node))
-        if printed.encode("ascii", "replace") != found.encode("ascii", "replace"):
+        # It prints continuation lines without the indentation of their block.
+        squeezed = {b"".join(each.encode("ascii", "replace").split()) for each in (printed, found)}
+        if len(squeezed) > 1 or found != found.strip():
             raise Manual(
                 "The line has spacing that cannot be kept. Format the file, and run again."
             )
@@ -106,9 +104,7 @@ class Module:
         return [self.span(each) for each in self._index.comments]
 
     def comments_in(self, span: Span) -> list[Span]:
-        return self._comments[
-            bisect_left(self._comments, (span.start,)) : bisect_left(self._comments, (span.end,))
-        ]
+        return within(self._comments, span)
 
     def bindings(self, name: str, at: cst.CSTNode) -> list[Assignment]:
         """Everything in the nearest scope that gives the name a value. A builtin has none."""
@@ -125,7 +121,7 @@ class Module:
         return getattr(statement, "value", None) if is_plain else None
 
     def meanings(self, node: cst.BaseExpression, depth: int = 0) -> set[str]:
-        """The imported things that it may be, such as `torch.zeros`. "" stands for anything else."""
+        """The imported things that it may be, such as `torch.zeros`. "" is anything else."""
         if isinstance(node, cst.Attribute):
             owners = self.meanings(node.value, depth)
             return {each and f"{each}.{node.attr.value}" for each in owners}
@@ -183,21 +179,17 @@ class Module:
             holder = self.parent(statement)
             if is_torch and holder and self._is_unconditional(holder, at):
                 span = self.span(statement)
-                indent = self.source.indent_at(span.start)
-                is_first = self.source.line_around(span.start).start + len(indent) == span.start
-                gap = self.source.newline + indent if is_first else "; "
+                line_break = self.source.newline + self.source.indent_at(span.start)
+                gap = line_break if self.source.starts_line(span.start) else "; "
                 return "torch", (Edit(span, (f"import torch{gap}", span)),)
         raise Manual("The rewrite needs the module `torch`. Import it, and run again.")
 
     def _is_unconditional(self, line: cst.CSTNode, at: cst.CSTNode) -> bool:
         """Whether the line has been run by the time that `at` is."""
-        block = self.parent(line)
+        block = self.parent(line) or self._tree
         is_before = self.span(line).start < self.span(at).start or block is self._tree
-        return (
-            is_before
-            and block in self.ancestors(at)
-            and not isinstance(block and self.parent(block), cst.ClassDef)
-        )
+        is_class = isinstance(self.parent(block), cst.ClassDef)
+        return is_before and not is_class and block in self.ancestors(at)
 
     def string(self, content: str, at: cst.CSTNode) -> str:
         """In the file's favourite quotes, unless an f-string around the place has taken them."""

@@ -5,41 +5,34 @@ import math
 from ...schema.enums import DTYPES, Dtype
 from .creation import Creation
 from .values import Number
+from .vocabulary import Nature
 
 
 def casts_alike(creation: Creation, targets: tuple[Dtype, ...]) -> bool:
     """No dtype at all, as the source or the target, stands for every dtype."""
-    sources = creation.dtypes
-    names = {each.name for each in sources}
-    target = targets[0].name if len(targets) == 1 else None
-    is_range = creation.name == "arange"
-    if names == {target} or (is_range and (names, target) == ({"int64"}, "float64")):
+    sources, numbers = creation.dtypes, creation.numbers
+    if creation.nature == Nature.CONSTANT or (len(targets) == 1 and sources == targets):
         return True
+    if creation.nature != Nature.GIVEN:
+        return False
+    made, wanted = ({each.name for each in dtypes} for dtypes in (sources, targets))
+    if creation.name == "arange":
+        if (made, wanted) == ({"int64"}, {"float64"}):
+            return True
+        dtypes = (*(sources or DTYPES), *(targets or DTYPES))
+        return numbers is not None and all(_counts_to(a, b) for a in dtypes for b in numbers)
     # One rounding to float32 either way, short of an overflow.
-    is_single = (
-        target == "float32" and bool(names) and names <= {"float32", "float64"} and not is_range
-    )
-    if creation.numbers is None:
-        return is_single and len(names) > 1
-    if is_range:
-        return all(
-            each.group in ("integral", "floating")
-            and not each.enumerator.startswith("UInt")
-            and _counts_to(each, number)
-            for each in (*(sources or DTYPES), *(targets or DTYPES))
-            for number in creation.numbers
-        )
-    return all(
-        (is_single or all(_holds(each, number) for each in sources or DTYPES))
-        and all(_takes(each, number) for each in targets or DTYPES)
-        for number in creation.numbers
-    )
+    is_single = wanted == {"float32"} and bool(made) and made <= {"float32", "float64"}
+    if numbers is None:
+        return is_single and len(made) > 1
+    is_exact = is_single or all(_holds(a, b) for a in sources or DTYPES for b in numbers)
+    return is_exact and all(_takes(a, b) for a in targets or DTYPES for b in numbers)
 
 
 def _takes(dtype: Dtype, number: Number) -> bool:
     """A factory refuses what a cast would wrap around or make infinite."""
     if dtype.group == "bool":
-        return not math.isnan(number)
+        return abs(number) < 2**63
     if isinstance(number, float) and not math.isfinite(number):
         return dtype.group != "integral"
     # An int reaches a float by way of float64.
@@ -65,6 +58,9 @@ def _holds(dtype: Dtype, number: Number) -> bool:
 
 
 def _counts_to(dtype: Dtype, number: Number) -> bool:
-    """Whether it has every integer from zero to the number."""
+    """Whether `arange` has this dtype, and that has every integer from zero to the number."""
     low, high, eps = dtype.limits
-    return low <= number <= high and (dtype.group == "integral" or abs(number) <= 1 / eps)
+    is_known = dtype.group in ("integral", "floating") and not dtype.enumerator.startswith("UInt")
+    return (
+        is_known and low <= number <= high and (dtype.group == "integral" or abs(number) <= 1 / eps)
+    )

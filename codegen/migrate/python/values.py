@@ -1,9 +1,9 @@
 """What can be told of an expression's value from its form, its bindings and their annotations."""
 
-import ast
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
+from itertools import chain
 
 import libcst as cst
 from libcst.metadata import Assignment, ImportAssignment
@@ -77,10 +77,12 @@ _FUNCTIONS = {
     },
 }
 # Methods that only a tensor has, and that give one.
-_TENSOR_METHODS = frozenset(
-    ("detach", "contiguous", "unsqueeze", "permute", "type_as", "long", "expand", "zero_", "fill_")
-    + tuple(each for each in FACTORIES if each.startswith("new_"))
-)
+_TENSOR_METHODS = {
+    *("detach", "contiguous", "unsqueeze", "permute", "type_as", "long", "zero_", "fill_"),
+    *(each for each in FACTORIES if each.startswith("new_")),
+}
+# The objects that hold settings, whose `device` or `dtype` may be None. A tensor's never is.
+_SETTINGS = ("self", "args", "config", "cfg", "opt")
 _KEEP_A_TENSOR = frozenset((*CASTS, "to", "cuda", "cpu", "clone", "view", "reshape", "new", "t"))
 _LITERALS: dict[type[cst.CSTNode], Kind] = {
     cst.Integer: Kind.INT,
@@ -279,43 +281,28 @@ class Values:
                 for each in values
             )
         if isinstance(node, cst.Attribute):
-            return isinstance(node.value, cst.Name) and node.value.value in (
-                "self",
-                "args",
-                "config",
-                "cfg",
-            )
+            return isinstance(node.value, cst.Name) and node.value.value in _SETTINGS
         return self.kind(node) is None
 
-    def numbers(self, node: cst.BaseExpression) -> list[Number] | None:
+    def numbers(self, node: cst.BaseExpression) -> tuple[Number, ...] | None:
         """Those of a literal, however it is nested."""
+        meaning = self._module.meaning
         match node:
             case cst.Integer() | cst.Float():
-                return [node.evaluated_value]
+                return (node.evaluated_value,)
             case cst.Name(value="True" | "False"):
-                return [node.value == "True"]
-            case cst.UnaryOperation(operator=cst.Minus(), expression=inner) if not isinstance(
-                inner, cst.List | cst.Tuple
-            ):
-                found = self.numbers(inner)
-                return found and [-found[0]]
-            case cst.Call(args=[cst.Arg(value=cst.SimpleString() as text)]) if (
-                self._module.meaning(node.func) == "builtins.float"
-            ):
-                word = str(ast.literal_eval(text.value))
-                return [float(word)] if word in ("inf", "-inf", "nan") else None
-            case cst.Attribute() if self._module.meaning(node) in (
-                "math.inf",
-                "torch.inf",
-                "numpy.inf",
-            ):
-                return [float("inf")]
+                return (node.value == "True",)
+            case cst.UnaryOperation(operator=cst.Minus()):
+                return (found := self.numbers(node.expression)) and (-found[0],)
+            case cst.Call(args=[cst.Arg(value=cst.SimpleString() as word)]):
+                is_special = word.raw_value in ("inf", "-inf", "nan")
+                is_float = is_special and meaning(node.func) == "builtins.float"
+                return (float(word.raw_value),) if is_float else None
+            case cst.Attribute() if meaning(node) in ("math.inf", "torch.inf", "numpy.inf"):
+                return (float("inf"),)
             case cst.List() | cst.Tuple():
-                parts = [
-                    self.numbers(each.value) if isinstance(each, cst.Element) else None
-                    for each in node.elements
-                ]
-                return None if None in parts else [each for part in parts for each in part or ()]
+                parts = [self.numbers(each.value) for each in node.elements]
+                return None if None in parts else tuple(chain(*filter(None, parts)))
         return None
 
     def is_pure(self, node: cst.BaseExpression) -> bool:

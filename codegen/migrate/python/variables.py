@@ -2,9 +2,9 @@
 
 import libcst as cst
 
+from ..edits import Parts
 from ..sites import SAFE, Manual, Site, unsafe
 from .creation import Context, Creation, finish, keyword_of, positional
-from .module import Text
 from .values import Kind
 
 RULE = "variable"
@@ -65,7 +65,7 @@ def variable_site(context: Context, call: cst.Call) -> Site:
         each for each in module.comments_in(span) if not whole.start <= each.start < whole.end
     ]
     is_bare = tensor.lpar or (isinstance(tensor, _POSTFIX) and "\n" not in module.text(whole))
-    parts: Text = (whole,) if is_bare else ("(", whole, ")")
+    parts: Parts = (whole,) if is_bare else ("(", whole, ")")
     line_break = module.source.newline + module.source.indent_at(span.start)
     parts += (".detach(", *(part for each in comments for part in ("  ", each, line_break)), ")")
     if grad:
@@ -73,7 +73,8 @@ def variable_site(context: Context, call: cst.Call) -> Site:
         parts += (
             (".requires_grad_()",) if is_true else (".requires_grad_(", module.whole(grad), ")")
         )
-    is_tensor = context.values.kind(tensor) == Kind.TENSOR or isinstance(tensor, cst.Call)
+    is_torchs = isinstance(tensor, cst.Call) and module.meaning(tensor.func).startswith("torch.")
+    is_tensor = is_torchs or context.values.kind(tensor) == Kind.TENSOR
     safety, reason = (
         SAFE
         if is_tensor

@@ -18,10 +18,14 @@ class Nature(Enum):
 
 
 _NAMES = {
-    Nature.CONSTANT: "empty zeros ones eye empty_like zeros_like ones_like new_empty new_zeros new_ones",
-    Nature.GIVEN: "full full_like new_full scalar_tensor tensor as_tensor new_tensor arange tril_indices triu_indices",
-    Nature.COMPUTED: "linspace logspace range bartlett_window blackman_window hamming_window hann_window "
-    "kaiser_window fftfreq rfftfreq empty_strided empty_permuted new_empty_strided",
+    Nature.CONSTANT: """
+        empty zeros ones eye empty_like zeros_like ones_like new_empty new_zeros new_ones""",
+    Nature.GIVEN: """
+        full full_like new_full scalar_tensor tensor as_tensor new_tensor arange
+        tril_indices triu_indices""",
+    Nature.COMPUTED: """
+        linspace logspace range bartlett_window blackman_window hamming_window hann_window
+        kaiser_window fftfreq rfftfreq empty_strided empty_permuted new_empty_strided""",
     Nature.RANDOM: "rand randn randint randperm normal rand_like randn_like randint_like",
 }
 FACTORIES = {name: nature for nature, names in _NAMES.items() for name in names.split()}
@@ -37,3 +41,10 @@ CASTS = {each.enumerator.lower(): each for each in _LEGACY} | {
     name: DTYPES_BY_NAME[name] for name in ("cfloat", "cdouble")
 }
 CONVERSIONS = (*CASTS, "to", "cuda", "cpu", "type", "type_as", "pin_memory")
+
+
+def legacy_type(name: str) -> tuple[Dtype, str] | None:
+    """`torch.cuda.LongTensor` gives int64 and "cuda"."""
+    home, _, last = name.rpartition(".")
+    device = {"torch": "cpu", "torch.cuda": "cuda"}.get(home)
+    return (TENSOR_TYPES[last], device) if device and last in TENSOR_TYPES else None

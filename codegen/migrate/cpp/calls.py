@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ..edits import Span
 from ..sites import Manual
-from .unit import Unit, field, span_of
+from .unit import Unit, field
 
 # `TensorOptions options(device);` parses as a function that has a parameter of type `device`.
 NAMES = frozenset(
@@ -107,18 +107,20 @@ def qualified_start(unit: Unit, offset: int) -> int:
 
 def call_at(unit: Unit, offset: int) -> Call:
     """The call of the name there. It is judged alone: errors elsewhere in the file do not count."""
+    opener = _OPENER.match(unit.code, offset)
     callee = whole_name(unit.node_at(offset))
     node = callee.parent
-    if not node or node.has_error or node.child_by_field_name("function") != callee:
-        opener = _OPENER.match(unit.code, offset)
-        end = opener and unit.after_parentheses(opener.end() - 1)
+    is_sound = node and not node.has_error and node.child_by_field_name("function") == callee
+    end = (
+        node.end_byte if node and is_sound else opener and unit.after_parentheses(opener.end() - 1)
+    )
+    if end and unit.directive_in(Span(offset, end)):
+        raise Manual("A directive stands inside the call. Put it around the whole call.")
+    if not is_sound:
         is_free = end and not is_member(unit, offset)
         node = (
-            unit.expression(Span(qualified_start(unit, offset), end)) if is_free and end else None
+            unit.expression(Span(qualified_start(unit, offset), end)) if end and is_free else None
         )
-    call = node and as_call(unit, node)
-    if not call:
-        raise Manual("The call does not parse without the preprocessor. Split its options by hand.")
-    if unit.directive_in(span_of(call.node)):
-        raise Manual("A directive stands inside the call. Put it around the whole call.")
+    if not (call := node and as_call(unit, node)):
+        raise Manual("The call does not parse without the preprocessor. Split it by hand.")
     return call

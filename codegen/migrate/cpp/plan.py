@@ -6,14 +6,17 @@ from functools import partial
 
 from ..sites import Safety, Site
 from ..sources import Source
-from .factories import Factories, torch_api
-from .program import Program
+from .factories import Factories, Home, torch_api
+from .program import Program, speaks_of_torch, torch_headers
 from .rules import Rules
 from .signatures import plan_signatures
+from .unit import Unit
 
 # The name in a call that has arguments, in reversed text. There the pattern begins at the bracket,
 # which is many times faster than trying it at each letter.
 _CALLEE = re.compile(r"\((?<!\)\()[\s\\]*(?:>[\w:\s]*<|/\*.*?\*/\s*)?(\w+)")
+# What gives a call away even in a file that is only included by those that include torch.
+_TELLS = ("ptions", "opts", "new_", "_like")
 
 
 def plan_cpp(
@@ -22,11 +25,19 @@ def plan_cpp(
     """`is_whole` says that no file of the program is missing."""
     program = Program(sources)
     signatures = plan_signatures(program, factories, allowed, is_whole)
-    names = frozenset((*factories, *torch_api()["unsplit"]))
-    rules, backwards = Rules(factories, names, signatures, allowed), {each[::-1] for each in names}
-    return {
-        unit.source: partial(rules.sites_in, unit)
-        for unit in program.units
-        if unit in signatures.work
-        or not backwards.isdisjoint(_CALLEE.findall(unit.source.text[::-1]))
-    }
+    rules = Rules(factories, signatures, allowed)
+    names = {each[::-1]: each for each in (*factories, *torch_api()["unsplit"])}
+    has_registry = any(each.home == Home.REGISTRY for named in factories.values() for each in named)
+
+    def sites_in(unit: Unit) -> list[Site]:
+        text = unit.source.text
+        called = [names[each] for each in names.keys() & _CALLEE.findall(text[::-1])]
+        may_be_torchs = called and (
+            has_registry
+            or speaks_of_torch(unit)
+            or any(each in text for each in _TELLS)
+            or torch_headers(unit)[1:]
+        )
+        return rules.sites_in(unit, called) if may_be_torchs or unit in signatures.work else []
+
+    return {unit.source: partial(sites_in, unit) for unit in program.units}

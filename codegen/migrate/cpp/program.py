@@ -68,13 +68,21 @@ class Program:
         return named
 
     def included_by(self, unit: Unit) -> Iterator[Unit]:
-        """With no include path to go by, a name that is not beside the file means every match."""
+        """With no include path to go by, a name that is not beside the file means the nearest."""
+        own = os.path.abspath(unit.source.path)  # noqa: PTH100
         for name in _INCLUDE.findall(unit.source.text):
             if candidates := self._by_file_name.get(name.rpartition("/")[2]):
-                beside = os.path.abspath(unit.source.path.parent / name)  # noqa: PTH100
-                ending = "/" + name.rpartition("./")[2]
-                near = [each for path, each in candidates if path == beside]
-                yield from near or (each for path, each in candidates if path.endswith(ending))
+                beside, ending = (
+                    os.path.normpath(f"{own}/../{name}"),
+                    "/" + name.rpartition("./")[2],
+                )
+                nearness = {
+                    each: (path == beside, len(os.path.commonpath([own, path])))
+                    for path, each in candidates
+                    if path == beside or path.endswith(ending)
+                }
+                best = max(nearness.values(), default=None)
+                yield from (each for each in nearness if nearness[each] == best)
 
 
 @remembered()

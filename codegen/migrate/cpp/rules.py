@@ -25,15 +25,14 @@ _TORCH_CALL = re.compile(r"^\W*(?:(?:at|torch)::|new_)|opt(?:ion)?s\b", re.IGNOR
 @dataclass(frozen=True)
 class Rules:
     factories: Factories
-    # Those of the factories, and of torch's other functions that take options.
-    names: frozenset[str]
     signatures: Signatures
     allowed: Safety
 
-    def sites_in(self, unit: Unit) -> list[Site]:
+    def sites_in(self, unit: Unit, names: list[str]) -> list[Site]:
+        """`names` are those of torch's functions that the file may call."""
         rewrite = Rewriter(unit, Unpacker(unit, self.signatures.split))
         work = self.signatures.work.get(unit, Work())
-        found = [*self._caller_sites(rewrite, work), *self._factory_sites(rewrite)]
+        found = [*self._caller_sites(rewrite, work), *self._factory_sites(rewrite, names)]
         found += (
             Site(Span(each.start_byte, each.start_byte), parameters.RULE, Safety.MANUAL, _NAMELESS)
             for each in work.nameless
@@ -89,9 +88,8 @@ class Rules:
             edits = parameters.split_call(rewrite, call, places).edits if is_made else ()
             yield Site(span_of(call.node), parameters.CALLER_RULE, safety, message, edits)
 
-    def _factory_sites(self, rewrite: Rewriter) -> Iterator[Site]:
+    def _factory_sites(self, rewrite: Rewriter, names: list[str]) -> Iterator[Site]:
         unit = rewrite.unit
-        names = self.names & unit.words.keys()
         mentions = sorted((offset, name) for name in names for offset in unit.uses(name))
         for offset, name in mentions:
             if self._may_be_factory(unit, name, offset) and (site := self._site(rewrite, offset)):

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from .program import Program
 
 WORD = re.compile(r"\w+")
+_WORD_START = re.compile(r"\b")
+_MOST_SEARCHES = 200
 _PROSE = re.compile(
     r"""
       //[^\r\n\\]*+(?:\\(?:\r?\n)?[^\r\n\\]*+)*+
@@ -57,6 +59,7 @@ class Macro:
 class Unit:
     def __init__(self, source: Source, program: "Program") -> None:
         self.source, self.program = source, program
+        self._found: dict[str, list[int]] = {}
         self.memory: dict[Hashable, Any] = {}
 
     @cached_property
@@ -143,16 +146,27 @@ class Unit:
         return Span(*branches[bisect_right(starts, offset) - 1])
 
     @cached_property
-    def words(self) -> dict[str, list[int]]:
+    def _index(self) -> dict[str, list[int]]:
         offsets = defaultdict(list)
         for match in WORD.finditer(self.code):
             offsets[match[0]].append(match.start())
-        return dict(offsets)
+        return offsets
+
+    def _find(self, word: str) -> list[int]:
+        """A search is quicker than listing every word, until there have been many searches."""
+        if len(self._found) > _MOST_SEARCHES:
+            return self._index.get(word, [])
+        offsets, at = [], -1
+        code = self.code if word and word in self.source.text else ""
+        while (at := code.find(word, at + 1)) >= 0 and word:
+            if _WORD_START.match(code, at) and not WORD.match(code, at + len(word)):
+                offsets.append(at)
+        return offsets
 
     def uses(self, word: str, within: Span | None = None) -> list[int]:
-        # Most headers never need their words listed.
-        is_absent = "words" not in vars(self) and word not in self.source.text
-        offsets = [] if is_absent else self.words.get(word, [])
+        if word not in self._found:
+            self._found[word] = self._find(word)
+        offsets = self._found[word]
         if within is None:
             return offsets
         return offsets[bisect_left(offsets, within.start) : bisect_left(offsets, within.end)]

@@ -1,34 +1,39 @@
-"""Cuts a file down to the statements that may have a site, and those that bind the names they use.
+"""Cuts a file down to the statements that the rules need.
 
-libcst's analysis takes some fifty times as long as Python's own parser, which does the cutting.
+libcst's analysis takes a hundred times as long as Python's own parser, which does the cutting.
 """
 
 import ast
 import re
 import warnings
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..sources import Source
 from .hints import Hints
+from .relevance import Relevance, blocks, lines_of
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
-_WORD = re.compile(r"\w+")
-_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 class Excerpt(NamedTuple):
     text: str
     # For each of its lines, where that line starts in the source.
     offsets: list[int]
+    # Why it is the whole file.
+    error: SyntaxError | None = None
+
+
+def whole(source: Source) -> Excerpt:
+    # Bytes that are no text can stand only in comments and strings.
+    text = source.text if source.text.isascii() else re.sub("[\ud800-\udfff]", "?", source.text)
+    if "\r" not in text:
+        return Excerpt(text, [*source.line_starts, len(text)])
+    return Excerpt(text, [*(each.start() for each in _LINE.finditer(text)), len(text)])
 
 
 def excerpt_of(source: Source, hints: Hints) -> Excerpt | None:
     """None if there is nothing to look at."""
-    # Bytes that are no text can stand only in comments and strings.
-    text = source.text if source.text.isascii() else re.sub("[\ud800-\udfff]", "?", source.text)
-    matches = list(_LINE.finditer(text))
-    lines, offsets = [each[0] for each in matches], [*(each.start() for each in matches), len(text)]
+    text, offsets, _ = whole(source)
     try:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
@@ -38,142 +43,55 @@ def excerpt_of(source: Source, hints: Hints) -> Excerpt | None:
         if "too many" in str(error):
             raise RecursionError from None
         # It may be written for a later Python than this one, which libcst can read.
-        return Excerpt(text, offsets)
-    cutter = _Cutter(text, offsets, hints)
-    kept = cutter.needed(module)
-    if not kept:
+        return Excerpt(text, offsets, error if isinstance(error, SyntaxError) else None)
+    relevance = Relevance(module, text, offsets, hints)
+    if not relevance.seeds:
         return None
-    for first, last in _cuts(module, kept, lines):
+    lines = _LINE.findall(text)
+    _cut(module, relevance, lines)
+    return Excerpt("".join(lines), [at for at, line in zip(offsets, lines, strict=False) if line])
+
+
+def _cut(parent: ast.AST, relevance: Relevance, lines: list[str]) -> None:
+    """Empties the lines that can go."""
+
+    def put(first: int, last: int, text: str = "") -> None:
         indent = lines[first][: len(lines[first]) - len(lines[first].lstrip())]
-        lines[first : last + 1] = [indent + "pass\n"] + [""] * (last - first)
-    remaining = [index for index, line in enumerate(lines) if line]
-    return Excerpt("".join(lines), [offsets[index] for index in remaining])
+        lines[first : last + 1] = [text and f"{indent}{text}\n"] + [""] * (last - first)
 
+    def starts_line(statement: ast.stmt) -> bool:
+        return not lines[statement.lineno - 1][: statement.col_offset].strip()
 
-def _blocks(node: ast.AST) -> Iterator[list[ast.stmt]]:
-    for name in ("body", "orelse", "finalbody"):
-        if block := getattr(node, name, None):
-            yield block
-    for part in (*getattr(node, "handlers", ()), *getattr(node, "cases", ())):
-        yield part.body
-
-
-def _own_nodes(statement: ast.AST) -> Iterator[ast.AST]:
-    """Without the statements inside it."""
-    waiting = [statement]
-    while waiting:
-        node = waiting.pop()
-        yield node
-        waiting += (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.stmt))
-
-
-def _lines_of(statement: ast.stmt) -> tuple[int, int]:
-    """The first and the last, from 0."""
-    decorators: list[ast.expr] = getattr(statement, "decorator_list", [])
-    first = decorators[0].lineno if decorators else statement.lineno
-    return first - 1, (statement.end_lineno or first) - 1
-
-
-class _Cutter:
-    def __init__(self, text: str, offsets: list[int], hints: Hints) -> None:
-        self._text, self._offsets, self._hints = text, offsets, hints
-        self._kept: set[ast.stmt] = set()
-        self._parents: dict[ast.stmt, ast.AST] = {}
-        # The statements of the scopes in sight, by each word in their own text.
-        self._mentions: dict[str, list[ast.stmt]] = {}
-        self._wanted = {"torch", "*"}
-        self._seeds: list[ast.stmt] = []
-        self._rebinds = "global " in text or "nonlocal " in text
-
-    def needed(self, module: ast.Module) -> set[ast.stmt]:
-        self._survey(module)
-        waiting = [word for seed in self._seeds for word in self._keep(seed)]
-        waiting += self._wanted if self._seeds else ()
-        done: set[str] = set()
-        while waiting:
-            name = waiting.pop()
-            if name not in done:
-                done.add(name)
-                for statement in self._mentions.get(name, ()):
-                    if statement not in self._kept and self._binds(statement, name):
-                        waiting += self._keep(statement)
-        return self._kept
-
-    def _survey(self, parent: ast.AST) -> None:
-        for statement in (each for block in _blocks(parent) for each in block):
-            if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant):
+    for block in blocks(parent):
+        spans = list(map(lines_of, block))
+        # A statement that shares a line stays.
+        gone = [
+            statement not in relevance.kept
+            and starts_line(statement)
+            and all(first > spans[index][1] for first, _ in spans[index + 1 : index + 2])
+            for index, statement in enumerate(block)
+        ]
+        for index, (statement, (first, last)) in enumerate(zip(block, spans, strict=True)):
+            if index and (above := spans[index - 1][1] + 1) < first:
+                put(above, first - 1)
+            if gone[index]:
+                put(first, last, "pass" if not index and all(gone) else "")
                 continue
-            self._parents[statement] = parent
-            first, last = _lines_of(statement)
-            start, end = self._offsets[first], self._offsets[last + 1]
-            is_hinted, is_compound = self._hints.are_within(start, end), any(_blocks(statement))
-            if isinstance(statement, _SCOPES):
-                words = {statement.name}
-                reaches_out = self._rebinds and re.search(
-                    "global |nonlocal ", self._text[start:end]
-                )
-                if is_hinted or reaches_out:
-                    self._survey(statement)
-            elif is_compound:
-                words = {name for node in _own_nodes(statement) for name in _bound_by(node)}
-                self._survey(statement)
-            else:
-                words = set(_WORD.findall(self._text, start, end))
-                if isinstance(statement, ast.ImportFrom):
-                    words.add(statement.names[0].name)
-            for word in words:
-                self._mentions.setdefault(word, []).append(statement)
-            if is_hinted and (not is_compound or self._has_call_in_header(statement)):
-                self._seeds.append(statement)
-
-    def _has_call_in_header(self, statement: ast.stmt) -> bool:
-        calls = (node for node in _own_nodes(statement) if isinstance(node, ast.Call))
-        spans = (
-            (self._offsets[each.lineno - 1], self._offsets[each.end_lineno or 0]) for each in calls
-        )
-        return any(self._hints.are_within(*each) for each in spans)
-
-    def _binds(self, statement: ast.stmt, name: str) -> bool:
-        return any(name in _bound_by(node) for node in _own_nodes(statement))
-
-    def _keep(self, statement: ast.AST | None) -> list[str]:
-        """With the statements around it. Returns the names that they read."""
-        names: list[str] = []
-        while isinstance(statement, ast.stmt) and statement not in self._kept:
-            self._kept.add(statement)
-            names += (node.id for node in _own_nodes(statement) if isinstance(node, ast.Name))
-            statement = self._parents[statement]
-        return names
+            if (
+                isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef)
+                and statement not in relevance.seeds
+                and starts_line(statement.body[0])
+            ):
+                put(first, lines_of(statement.body[0])[0] - 1, _header(statement, relevance))
+            _cut(statement, relevance, lines)
 
 
-def _bound_by(node: ast.AST) -> list[str]:
-    if isinstance(node, ast.Name):
-        return [] if isinstance(node.ctx, ast.Load) else [node.id]
-    if isinstance(node, ast.alias):
-        return [node.asname or node.name.partition(".")[0]]
-    if isinstance(node, ast.Global | ast.Nonlocal):
-        return node.names
-    # A function, a class, an exception's name, or a capture in a pattern.
-    name = getattr(node, "name", None) or getattr(node, "rest", None)
-    return [name] if isinstance(name, str) else []
-
-
-def _cuts(parent: ast.AST, kept: set[ast.stmt], lines: list[str]) -> Iterator[tuple[int, int]]:
-    """The first and last line of each run of statements that can go."""
-    for block in _blocks(parent):
-        run: list[int] = []
-        for statement, following in zip(block, [*block[1:], None], strict=True):
-            first, last = _lines_of(statement)
-            before = lines[statement.lineno - 1][: statement.col_offset]
-            has_lines_alone = not before.strip() and not (
-                following and following.lineno - 1 == last
-            )
-            if statement not in kept and has_lines_alone:
-                run = [run[0] if run else first, last]
-                continue
-            if run:
-                yield run[0], run[1]
-            run = []
-            yield from _cuts(statement, kept, lines)
-        if run:
-            yield run[0], run[1]
+def _header(function: ast.FunctionDef | ast.AsyncFunctionDef, relevance: Relevance) -> str:
+    """With only the parameters that are asked for."""
+    arguments = function.args
+    plain = (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)
+    # The annotation of `*sizes` is not that of `sizes`.
+    starred = [ast.arg(each.arg) for each in (arguments.vararg, arguments.kwarg) if each]
+    wanted = (each for each in (*plain, *starred) if (function, each.arg) in relevance.asked)
+    keyword = "def" if isinstance(function, ast.FunctionDef) else "async def"
+    return f"{keyword} {function.name}({', '.join(map(ast.unparse, wanted))}):"

@@ -2,19 +2,24 @@
 
 import re
 from bisect import bisect_left
-from functools import cached_property
+from functools import cache, cached_property
 
 from .vocabulary import CONVERSIONS, FACTORIES, TENSOR_TYPES
 
 _CONSTRUCTORS = frozenset((*TENSOR_TYPES, "Tensor", "Variable"))
-# These run over the reversed text, where a pattern can begin at the bracket and so be quick.
-_CONVERSION = re.compile(
-    rf"\([\s\\]*(?:{'|'.join(each[::-1] for each in CONVERSIONS)})[\s\\]*\.(?:[ \t]*[)\r\n])"
+_METHODS = frozenset(each for each in FACTORIES if each.startswith("new_"))
+
+# These run over the reversed text, where a pattern can begin at a rare character and so be quick.
+_BRACKET = r"\([\s\\)]*"
+_ALIAS = re.compile(r"^[ \t]*(\w+)[ \t]*(?::[^=\n]*)?=[^\n]*?(?:Tensor|Variable)\b(?!\()", re.M)
+_MAY_ALIAS = re.compile(
+    r"rosneT(?<!\(rosneT)[\w.]*[ \t(]*=(?!=)|elbairaV(?<!\(elbairaV)[\w.]*[ \t(]*="
 )
-_RENAMED = re.compile(r"(\w+)[ \t]+sa[ \t]+(\w+)")
-_ALIAS = re.compile(
-    r"^[ \t]*(\w+)[ \t]*(?::[^=\n]*)?=[^\n]*?(?:Tensor|Variable)\b(?![ \t]*\()", re.M
-)
+
+
+@cache
+def _calls(names: frozenset[str], after: str = r"\b") -> re.Pattern[str]:
+    return re.compile(rf"{_BRACKET}(?:{'|'.join(sorted(each[::-1] for each in names))}){after}")
 
 
 class Hints:
@@ -22,11 +27,9 @@ class Hints:
         self._text = text
 
     def may_match(self) -> bool:
-        text = self._text
-        if "torch" not in text and "new" not in text:
-            return False
-        constructors, factories, conversions = self._offsets
-        return bool(constructors or (factories and conversions))
+        return ("torch" in self._text or "new" in self._text) and self.are_within(
+            0, len(self._text)
+        )
 
     def are_within(self, start: int, end: int) -> bool:
         constructors, factories, conversions = (
@@ -35,30 +38,35 @@ class Hints:
         return constructors or (factories and conversions)
 
     @cached_property
-    def _offsets(self) -> tuple[list[int], list[int], list[int]]:
-        text, backwards = self._text, self._text[::-1]
-        has_torch = "torch" in text
-        constructors = {"new", *(_CONSTRUCTORS if has_torch else ())}
-        factories = {each for each in FACTORIES if has_torch or each.startswith("new_")}
-        if "from torch" in text:
-            for alias, name in _RENAMED.findall(backwards):
+    def names(self) -> tuple[frozenset[str], frozenset[str]]:
+        """What the file may call legacy constructors, and factories."""
+        text = self._text
+        if "torch" not in text:
+            return frozenset(["new"]), _METHODS
+        constructors, factories = {"new", *_CONSTRUCTORS}, set(FACTORIES)
+        for imported in re.findall(r"from torch\S* import(?:[ \t]*\([^)]*|(?:\\\r?\n|.)*)", text):
+            for name, alias in re.findall(r"(\w+)\s+as\s+(\w+)", imported):
                 for names in (constructors, factories):
-                    if name[::-1] in names:
-                        names.add(alias[::-1])
-        # The builtin.
-        if not re.search(r"import[\s\w,(]*\brange\b|\.range\(", text):
-            factories.discard("range")
-        if has_torch and re.search(r"=[ \t(]*[\w.]*(?:Tensor|Variable)\b(?!\()", text):
+                    names.update([alias] if name in names else ())
+        if _MAY_ALIAS.search(text[::-1]):
             constructors.update(_ALIAS.findall(text))
+        # Otherwise it is the builtin.
+        if ".range(" not in text:
+            factories.discard("range")
+        return frozenset(constructors), frozenset(factories)
 
-        def calls_of(names: set[str]) -> list[int]:
-            pattern = re.compile(
-                rf"\([\s\\]*(?:{'|'.join(sorted(each[::-1] for each in names))})\b"
-            )
-            return offsets_of(pattern)
+    @cached_property
+    def _offsets(self) -> tuple[list[int], list[int], list[int]]:
+        backwards = self._text[::-1]
 
-        def offsets_of(pattern: re.Pattern[str]) -> list[int]:
-            return [len(text) - 1 - match.start() for match in pattern.finditer(backwards)][::-1]
+        def found(pattern: re.Pattern[str]) -> list[int]:
+            return [len(backwards) - 1 - each.start() for each in pattern.finditer(backwards)][::-1]
 
-        conversions = offsets_of(_CONVERSION)
-        return calls_of(constructors), calls_of(factories) if conversions else [], conversions
+        constructors, factories = self.names
+        # Those that follow a call, perhaps on an earlier line.
+        conversions = found(_calls(frozenset(CONVERSIONS), r"[\s\\]*\.[ \t]*[)\r\n]"))
+        return (
+            found(_calls(constructors)),
+            found(_calls(factories)) if conversions else [],
+            conversions,
+        )

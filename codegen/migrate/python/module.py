@@ -1,5 +1,7 @@
 """A parsed file: where its nodes are, and what its names refer to."""
 
+import builtins
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -8,45 +10,13 @@ from libcst.helpers import get_full_name_for_node
 from libcst.metadata import (
     Assignment,
     ImportAssignment,
-    MetadataWrapper,
-    PositionProvider,
-    ScopeProvider,
 )
 
 from ..edits import Edit, Span, within
 from ..sites import Manual
 from ..sources import Source
 from .excerpt import Excerpt
-
-
-class _Index(cst.CSTVisitor):
-    def __init__(self) -> None:
-        self.parents: dict[cst.CSTNode, cst.CSTNode] = {}
-        self.calls: list[cst.Call] = []
-        self.comments: list[cst.Comment] = []
-        self.imports: list[cst.ImportFrom] = []
-        self._path: list[cst.CSTNode] = []
-
-    def on_visit(self, node: cst.CSTNode) -> bool:
-        if self._path:
-            self.parents[node] = self._path[-1]
-        self._path.append(node)
-        if isinstance(node, cst.Call):
-            self.calls.append(node)
-        elif isinstance(node, cst.Comment):
-            self.comments.append(node)
-        elif isinstance(node, cst.ImportFrom):
-            self.imports.append(node)
-        return True
-
-    def on_leave(self, original_node: cst.CSTNode) -> None:
-        self._path.pop()
-
-    def on_visit_attribute(self, node: cst.CSTNode, attribute: str) -> None:
-        pass
-
-    def on_leave_attribute(self, original_node: cst.CSTNode, attribute: str) -> None:
-        pass
+from .metadata import parents_of, positions_of, scopes_of
 
 
 class Module:
@@ -56,18 +26,24 @@ class Module:
         self.defaults = defaults
         try:
             self._tree = cst.parse_module(excerpt.text)
-        except (cst.ParserSyntaxError, cst.CSTValidationError) as error:
-            line, column = getattr(error, "raw_line", 1), getattr(error, "raw_column", 0)
+        except (cst.ParserSyntaxError, cst.CSTValidationError):
+            # Python's own parser places an error better.
+            error = excerpt.error or SyntaxError("libcst cannot read it")
+            line = min(error.lineno or 1, len(self._offsets))
             offset = min(
-                self._offsets[min(line, len(self._offsets)) - 1] + column, len(source.text)
+                self._offsets[line - 1] + max((error.offset or 1) - 1, 0), len(source.text)
             )
             remedy = "Mend it, or leave the file out with --exclude."
-            raise source.error(offset, "the file does not parse as Python", remedy) from None
-        self._wrapper = MetadataWrapper(self._tree, unsafe_skip_copy=True)
-        self._index = _Index()
-        self._tree.visit(self._index)
-        self.calls, self.parent = self._index.calls, self._index.parents.get
-        self._scopes = self._wrapper.resolve(ScopeProvider)
+            raise source.error(offset, f"the file does not parse: {error.msg}", remedy) from None
+        parents = parents_of(self._tree)
+        self.parent = parents.get
+        self.calls = [each for each in parents if type(each) is cst.Call]
+        self._imports = [
+            each for each in parents if type(each) is cst.ImportFrom or type(each) is cst.Import
+        ]
+        self._comment_nodes = [each for each in parents if type(each) is cst.Comment]
+        self._scopes = scopes_of(self._tree)
+        self._positions = positions_of(self._tree)
 
     def ancestors(self, node: cst.CSTNode) -> Iterator[cst.CSTNode]:
         while parent := self.parent(node):
@@ -75,7 +51,7 @@ class Module:
 
     def span(self, node: cst.CSTNode) -> Span:
         """Without the parentheses around it."""
-        where = self._wrapper.resolve(PositionProvider)[node]
+        where = self._positions[node]
         return Span(
             *(self._offsets[each.line - 1] + each.column for each in (where.start, where.end))
         )
@@ -89,9 +65,12 @@ class Module:
     def text(self, span: Span) -> str:
         return self.source.text[span.start : span.end]
 
+    def code(self, node: cst.CSTNode) -> str:
+        return self._tree.code_for_node(node)
+
     def check_position(self, node: cst.BaseExpression) -> None:
         """libcst finds positions by printing the tree, and prints a few odd spacings otherwise."""
-        printed, found = self._tree.code_for_node(node), self.text(self.whole(node))
+        printed, found = self.code(node), self.text(self.whole(node))
         # It prints continuation lines without the indentation of their block.
         squeezed = {b"".join(each.encode("ascii", "replace").split()) for each in (printed, found)}
         if len(squeezed) > 1 or found != found.strip():
@@ -101,7 +80,7 @@ class Module:
 
     @cached_property
     def _comments(self) -> list[Span]:
-        return [self.span(each) for each in self._index.comments]
+        return sorted(map(self.span, self._comment_nodes))
 
     def comments_in(self, span: Span) -> list[Span]:
         return within(self._comments, span)
@@ -144,16 +123,19 @@ class Module:
                 found.add("")
         if bindings:
             return found or {""}
-        starred = [each for each in self._index.imports if isinstance(each.names, cst.ImportStar)]
+        starred = {
+            get_full_name_for_node(each.module)
+            for each in self._imports
+            if isinstance(each.names, cst.ImportStar)
+            and isinstance(each, cst.ImportFrom)
+            and each.module
+        }
         if name == "torch" and starred:
             return {name}
-        modules = (get_full_name_for_node(each.module) or "" for each in starred if each.module)
-        of_torch = {
-            f"{each}.{name}"
-            for each in modules
-            if each == ("torch.autograd" if name == "Variable" else "torch")
-        }
-        return of_torch or {f"builtins.{name}"}
+        home = "torch.autograd" if name == "Variable" else "torch"
+        if hasattr(builtins, name):
+            return {f"builtins.{name}"}
+        return {f"{home}.{name}" if home in starred else ""}
 
     def meaning(self, node: cst.BaseExpression) -> str:
         meanings = self.meanings(node)
@@ -170,12 +152,8 @@ class Module:
                 return name, ()
         if self.bindings("torch", at):
             raise Manual("`torch` means something else here. Rename that, and run again.")
-        for statement in self._index.imports:
-            is_torch = (
-                not statement.relative
-                and statement.module
-                and (get_full_name_for_node(statement.module) or "").partition(".")[0] == "torch"
-            )
+        for statement in self._imports:
+            is_torch = re.match(r"(?:from|import)\s+torch\b", self.code(statement))
             holder = self.parent(statement)
             if is_torch and holder and self._is_unconditional(holder, at):
                 span = self.span(statement)

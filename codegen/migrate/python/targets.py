@@ -86,7 +86,7 @@ def _to(
         roles[0] = Kind.DEVICE
     for node, role in zip(arguments, roles, strict=True):
         if role not in (Kind.DEVICE, Kind.DTYPE):
-            text = " ".join(module.text(module.span(node)).split())[:60]
+            text = " ".join(module.code(node).split())[:60]
             raise Manual(
                 f"`{text}` may be a device, a dtype or a tensor. "
                 "Pass it to `to` by keyword, and run again."

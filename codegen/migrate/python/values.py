@@ -264,7 +264,7 @@ class Values:
             return Kind.SEQUENCE
         if isinstance(node, cst.Name | cst.Attribute):
             return _CLASSES.get(module.meaning(node))
-        words = set(re.findall(r"\w+", module.text(module.span(node))))
+        words = set(re.findall(r"\w+", module.code(node)))
         words -= {"torch", "th", "typing", "Optional", "Union", "None"}
         if words - {"str", "int"} == {"device"}:
             return Kind.DEVICE

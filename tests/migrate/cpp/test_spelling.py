@@ -1,0 +1,177 @@
+"""What the rewritten C++ looks like, and what is left alone."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from opmint.migrate.cpp.factories import load_factories, torch_api
+from tests.support.migration import migrate, migrated, run, write
+from tests.support.packages import ROOT
+
+NONE = "std::nullopt"
+OF_X = "x.layout(), x.device(), std::nullopt"
+
+
+def in_function(body):
+    return f"void f(const at::Tensor& x, int64_t n) {{\n{body}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("at::zeros({n}, x.options().dtype(at::kLong));", f"at::zeros({{n}}, at::kLong, {OF_X});"),
+        ("at::ones(n, at::kInt);", f"at::ones(n, at::kInt, {NONE}, {NONE}, {NONE});"),
+        (
+            "at::native::empty_cpu(n, x.options().dtype(at::kInt));",
+            f"at::native::empty_cpu(n, at::kInt, {OF_X}, {NONE});",
+        ),
+        (
+            "auto o = x.options();\nauto ints = o.dtype(at::kInt);\nat::ones(n, ints);",
+            f"at::ones(n, at::kInt, {OF_X});",
+        ),
+        (
+            "auto o = x.options();\nat::ones(n, o.dtype(at::kInt));\nstd::cout << o;",
+            f"auto o = x.options();\nat::ones(n, at::kInt, {OF_X});\nstd::cout << o;",
+        ),
+        (
+            'auto o = x.options();\nAT_DISPATCH(t, "f", [&] { at::ones(n, o.dtype(kInt)); });',
+            f'AT_DISPATCH(t, "f", [&] {{ at::ones(n, kInt, {OF_X}); }});',
+        ),
+        (
+            "at::ones(n /* a */, /* b */ x.options() /* c */.dtype(at::kInt) /* d */);",
+            f"at::ones(n /* a */, /* b */ /* c */ at::kInt, {OF_X} /* d */);",
+        ),
+        (
+            "at::ones(n, x.options() // why\n  .dtype(at::kInt));",
+            f"at::ones(n, // why\n    at::kInt, {OF_X});",
+        ),
+        (
+            "auto o = x.options() // why\n  .dtype(at::kInt);\nat::ones(n, o);",
+            f"// why\nat::ones(n, at::kInt, {OF_X});",
+        ),
+        (
+            "at::ones(\n\tn,\n\tx.options());",
+            f"at::ones(\n\tn,\n\tx.scalar_type(),\n\tx.layout(),\n\tx.device(),\n\t{NONE});",
+        ),
+        (
+            "at::Tensor t(at::ones(n, at::kInt));",
+            f"at::Tensor t(at::ones(n, at::kInt, {NONE}, {NONE}, {NONE}));",
+        ),
+        (
+            "#if A\nat::ones(n, x.options().dtype(kInt));\n#endif",
+            f"#if A\nat::ones(n, kInt, {OF_X});\n#endif",
+        ),
+    ],
+)
+def test_it_writes_what_a_person_would(old, new, tmp_path):
+    assert migrated(tmp_path, "a.cpp", in_function(old))[0] == in_function(new)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "at::zeros({n}); torch::empty_like(x); at::randperm(n); at::arange(0, n, x.size(0));",
+        "x.to(at::kInt); x.to(device); x.empty(); at::native::empty_cpu(n, at::kInt);",
+        'auto s = "at::zeros(n, at::kInt)"; // at::zeros(n, at::kInt)',
+        'auto s = R"x(" at::zeros(n, at::kInt) )")x"; /* at::zeros(n, at::kInt) */',
+        "other::zeros(n, at::kInt); auto ones = [](int, int) {}; ones(n, at::kInt);",
+        "auto unused = x.options();",
+    ],
+)
+def test_what_is_no_site(code, tmp_path):
+    assert migrated(tmp_path, "a.cpp", in_function(code)) == (in_function(code), [])
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("at::zeros({n},\n#if A\nat::kInt\n#else\nat::kLong\n#endif\n);", "A directive"),
+        ("at::zeros({n}, EMPTY x.options());", "does not parse"),
+        ("at::zeros(n, names, x.options());", "No form"),
+        ("at::zeros(n, rest...);", "parameter pack"),
+        ("at::zeros(n, " + "(" * 3000 + "f(" * 3000 + ")" * 6000 + ");", "too deeply"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_call_that_is_left_has_a_reason(code, reason, tmp_path):
+    new, (site,) = migrated(tmp_path, "a.cpp", in_function(code))
+    assert (new, site["safety"], site["line"]) == (in_function(code), "manual", 2)
+    assert reason in site["message"]
+
+
+MAKE = "at::Tensor make(const at::TensorOptions& o)"
+DEFINED = MAKE + " { return g(o); }\n"
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        (MAKE + ";", "definition is not in the given paths"),
+        (DEFINED + 'void b() { m.def("make", &make); }', "other than in a call"),
+        (DEFINED + "void b() { REGISTER(make); }", "other than in a call"),
+        (DEFINED + "#define CALL(x) ma##x(at::kInt)", "paste its name"),
+        (DEFINED + "void b() { make(at::kInt); // opmint: ignore\n}", "is silenced"),
+        (DEFINED + "void b() { thing.make(what); }", "may mean another function"),
+        (DEFINED + "void b() { if (c) make(next().options()); }", "side effects"),
+        (f"struct A : Base {{ {MAKE} override {{ return g(o); }} }};", "may override"),
+        ("const auto& same(const at::TensorOptions& o) { return o; }", "after the call"),
+        ("void opt(std::optional<at::TensorOptions> o) {}", "are optional"),
+        (
+            "bool has(at::TensorOptions o) { return o.has_requires_grad(); }\n"
+            "void b() { has(at::TensorOptions().requires_grad(false)); }",
+            "requires_grad(false)",
+        ),
+    ],
+)
+def test_a_function_that_is_left_has_a_reason(code, reason, tmp_path):
+    new, (site,) = migrated(tmp_path, "a.cpp", code)
+    assert (new, site["rule"], site["safety"]) == (code, "options-parameter", "manual")
+    assert reason in site["message"]
+
+
+def test_an_unsafe_caller_holds_back_the_whole_function(tmp_path):
+    files = {"a.cpp": DEFINED, "b.h": "#define MAKE(t) make((t).options())\n"}
+    write(tmp_path, files)
+    assert [site["safety"] for site in migrate(tmp_path)] == ["unsafe", "unsafe"]
+    assert (tmp_path / "a.cpp").read_text() == DEFINED
+    migrate(tmp_path, "--unsafe")
+    assert "pin_memory" in (tmp_path / "a.cpp").read_text()
+    assert "(t).layout()" in (tmp_path / "b.h").read_text()
+
+
+def test_a_file_that_cannot_be_read_holds_back_every_function(tmp_path):
+    write(tmp_path, {"a.cpp": DEFINED, "b.cpp": b"\xff\xfe\x00"})
+    result = run(tmp_path, ".", "--write")
+    assert result.status == 1
+    assert "b.cpp:1:1: error: the file cannot be decoded" in result.err
+    assert (tmp_path / "a.cpp").read_text() == DEFINED
+
+
+REGISTRY = (
+    "- func: {}ramp(int n, *, ..., float step=0.5) -> Tensor\n  dispatch: {{CPU: ramp_cpu}}\n"
+)
+RAMP = f"my::ramp(n, at::kInt, {NONE}, {NONE}, {NONE}, 0.5);"
+
+
+@pytest.mark.parametrize(
+    ("files", "flags"),
+    [
+        ({"ops/native_functions.yaml": REGISTRY.format("my::")}, []),
+        ({"native_functions.yaml": REGISTRY.format("")}, ["--namespace", "my"]),
+        ({"native_functions.yaml": REGISTRY.format("")}, ["--unsafe"]),
+        ({"ops.yaml": REGISTRY.format("my::")}, ["--registry", "ops.yaml"]),
+    ],
+)
+def test_a_registry_says_where_the_options_are(files, flags, tmp_path):
+    write(tmp_path, files)
+    new, _ = migrated(tmp_path, "a.cpp", in_function("my::ramp(n, at::kInt);"), *flags)
+    assert new == in_function(RAMP)
+
+
+def test_the_shipped_schemas_are_those_of_the_installed_torch():
+    printed = subprocess.check_output([sys.executable, ROOT / "scripts" / "torch_api.py"])
+    assert json.loads(printed) == torch_api()
+    factories = load_factories([], "", [])
+    assert [len(each.before) for each in factories["arange"] if each.home.name == "AT"] == [1, 2, 3]

@@ -1,0 +1,117 @@
+"""What the rewritten Python looks like, and what is left alone."""
+
+import pytest
+
+from opmint.migrate.python import rules
+from opmint.migrate.python.excerpt import whole
+from tests.migrate.python.test_behaviour import PROGRAM
+from tests.support.migration import migrated, run, write
+
+HEAD = "import torch\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("torch.zeros(2).cuda()", 'torch.zeros(2, device="cuda")'),
+        ("torch.zeros(2).cuda(1).long()", 'torch.zeros(2, device="cuda:1", dtype=torch.long)'),
+        ("torch.rand(2).pin_memory()", "torch.rand(2, pin_memory=True)"),
+        ("torch.ones(2, device='cpu').to(x.device)", "torch.ones(2, device=x.device)"),
+        ("torch.ones(2).to(self.device)", "torch.ones(2, device=self.device)"),
+        ("x['a']; torch.ones(2).cpu()", "x['a']; torch.ones(2, device='cpu')"),
+        ("torch.cuda.LongTensor(2).zero_()", 'torch.zeros(2, dtype=torch.long, device="cuda")'),
+        (
+            "torch.ones(2).type(torch.cuda.HalfTensor)",
+            'torch.ones(2, dtype=torch.float16, device="cuda")',
+        ),
+        ("x.data.new(2, 3).fill_(2)", "x.data.new_full((2, 3), 2)"),
+        (
+            "torch.ones(\n    2,  # two\n).long()",
+            "torch.ones(\n    2,  # two\n    dtype=torch.long,\n)",
+        ),
+        ("(torch.ones(2)  # why\n .long())", "(torch.ones(2, dtype=torch.long  # why\n))"),
+        ("torch.ones(2) \\\n  .long()", "torch.ones(2, dtype=torch.long)"),
+        ("é = 'é'; torch.ones(é).long()", "é = 'é'; torch.ones(é, dtype=torch.long)"),
+        (
+            "torch.ones_like(torch.ones(1).long()).bool()",
+            "torch.ones_like(torch.ones(1, dtype=torch.long), dtype=torch.bool)",
+        ),
+        (
+            "def f[T](a: T): return torch.ones(1).long()",
+            "def f[T](a: T): return torch.ones(1, dtype=torch.long)",
+        ),
+        (
+            "def f(a=torch.ones(1).long()):\n    pass",
+            "def f(a=torch.ones(1, dtype=torch.long)):\n    pass",
+        ),
+    ],
+)
+def test_it_writes_what_a_person_would(old, new, tmp_path):
+    assert migrated(tmp_path, "a.py", f"{HEAD}{old}\n")[0] == f"{HEAD}{new}\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("import torch as t\nt.ones(1).long()", "import torch as t\nt.ones(1, dtype=t.long)"),
+        (
+            "from torch import ones as o\no(1).long()",
+            "import torch\nfrom torch import ones as o\no(1, dtype=torch.long)",
+        ),
+        ("from torch import *\nones(1).cpu()", 'from torch import *\nones(1, device="cpu")'),
+        (
+            "try:\n    import torch\nexcept ImportError:\n    torch = None\ntorch.ones(1).cpu()",
+            "try:\n    import torch\nexcept ImportError:\n    torch = None\n"
+            'torch.ones(1, device="cpu")',
+        ),
+    ],
+)
+def test_it_follows_imports(old, new, tmp_path):
+    assert migrated(tmp_path, "a.py", old)[0] == new
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import numpy as torch\ntorch.zeros(1).long()",
+        "from . import torch\ntorch.zeros(1).long()",
+        HEAD + "def f(torch):\n    return torch.zeros(1).long()",
+        HEAD + "[torch.zeros(1).long() for torch in things]",
+        HEAD + "x.long(); f(x).cuda(); torch.zeros(1).sum().long(); range(3).to(y)",
+        HEAD + "'torch.zeros(1).long()'  # torch.LongTensor([1])",
+        HEAD + "def f(x: torch.Tensor): return isinstance(x, torch.FloatTensor)",
+        HEAD + "from PIL import Image\nImage.new(mode, size); cipher.new('key')",
+        "factory.new(1, 2)",
+    ],
+)
+def test_what_is_no_site(code, tmp_path):
+    assert migrated(tmp_path, "a.py", code) == (code, [])
+
+
+@pytest.mark.parametrize(
+    ("code", "safety"),
+    [
+        ("torch.rand(1).cuda()", "unsafe"),
+        ("torch.randperm(3).long()", "unsafe"),
+        ("torch.linspace(0, 1, 3).cuda()", "unsafe"),
+        ("torch.ones(1).cuda(rank)", "unsafe"),
+        ("torch.ones_like(x).type(torch.cuda.FloatTensor)", "unsafe"),
+        ("torch.set_default_tensor_type(t); torch.Tensor(1, 2)", "unsafe"),
+        ("torch.set_default_dtype(d); torch.tensor([0.1]).float()", "unsafe"),
+        ("torch.ones(1, pin_memory=True).cuda()", "manual"),
+        ("torch.ones(1, out=y).long()", "manual"),
+        ("torch.sparse.FloatTensor(i, v)", "manual"),
+        ("torch.autograd.Variable(x, volatile=True)", "manual"),
+        ("n = 1\ndef f():\n    global n\n    n = [1]\ntorch.FloatTensor(n)", "manual"),
+    ],
+)
+def test_what_is_not_safe(code, safety, tmp_path):
+    new, sites = migrated(tmp_path, "a.py", HEAD + code)
+    assert (new, [site["safety"] for site in sites]) == (HEAD + code, [safety])
+
+
+def test_cutting_a_file_down_changes_no_result(tmp_path, monkeypatch):
+    write(tmp_path, {"a.py": PROGRAM})
+    cut = run(tmp_path, ".", "--unsafe")
+    monkeypatch.setattr(rules, "excerpt_of", lambda source, hints: whole(source))
+    assert run(tmp_path, ".", "--unsafe") == cut

@@ -2,7 +2,8 @@
 
     python benchmarks/real_code.py FOLDER...
 
-A changed header is compiled through the changed sources that include it. nvcc must be on the path.
+A changed header is compiled through the changed sources that include it. nvcc must be on the path,
+and the headers of cuBLAS and its kin in the toolkit or on CPATH.
 """
 
 import ast
@@ -21,7 +22,7 @@ from pathlib import Path
 from opmint.build.toolchain import find_toolchain
 
 TORCH = find_toolchain("off").torch
-CUDA = Path(shutil.which("nvcc") or "nvcc").resolve().parents[1]
+CUDA = Path(os.environ.get("CUDA_HOME", "/usr/local/cuda"))
 FLAGS = [
     f"-std=c++{TORCH.standard}",
     "-w",

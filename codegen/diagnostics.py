@@ -90,9 +90,14 @@ def suggest(word: str, known: Iterable[str], otherwise: str = "") -> str:
 
     choices = list(known)
     # Comparing is quadratic in a word's length, and is done once for each error.
-    if close := get_close_matches(word[:64], choices[:500], n=1):
+    nearest = sorted(choices, key=lambda each: each[:2] != word[:2])[:500]
+    if close := get_close_matches(word[:64], nearest, n=1):
         return f"Did you mean `{close[0]}`?"
     return otherwise or f"Use one of: {', '.join(choices)}."
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
 
 
 def describe(error: OSError) -> str:

@@ -44,6 +44,12 @@ def function_name(name: str) -> str:
     return name if re.fullmatch("[A-Z][a-z][A-Za-z0-9]*", name) else cpp_name(name)
 
 
+def is_kernel_name(name: str) -> bool:
+    """Whether a hand-written kernel can have it. It stands in a namespace of its own."""
+    is_plain = IDENTIFIER.fullmatch(name) and function_name(name) == name
+    return bool(is_plain or name == "std" or re.fullmatch("[A-Z][a-z][A-Za-z0-9_]*", name))
+
+
 class Namer:
     """Hands out identifiers that differ from each other."""
 

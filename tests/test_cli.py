@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from opmint.cli import main
-from tests.support.packages import LIBRARY, ROOT
+from tests.support.packages import LIBRARY, ROOT, shell
 
 REGISTRY = """\
 - func: ramp(int n, *, ...) -> Tensor
@@ -173,3 +173,63 @@ def test_stale_files_go_and_those_of_the_user_stay(registry, tmp_path, capsys):
         "other.h",
         "other.cu",
     }
+
+
+def test_the_listed_outputs_are_those_that_are_written(tmp_path, capsys):
+    assert generate("--list-outputs", "--out", "a b") == 0
+    listed = capsys.readouterr().out.splitlines()
+    assert not (tmp_path / "a b").exists()
+    assert generate("--out", "a b") == 0
+    assert sorted(listed) == sorted(f"a b/{path}" for path in contents(tmp_path / "a b"))
+
+
+@pytest.mark.parametrize("tool", ["make", "ninja"])
+def test_a_depfile_makes_the_tool_generate_again(tool, registry, tmp_path):
+    odd = registry.rename(tmp_path / "my #1 $ops.yaml")
+    command = "opmint generate my*.yaml --namespace mine --depfile ops.d"
+    first = "generated/mine/__init__.py"
+    (tmp_path / "Makefile").write_text(f"{first}:\n\t{command}\n-include ops.d\n")
+    rule = f"rule run\n  command = {command}\n  depfile = ops.d\n  deps = gcc\n  restat = 1\n"
+    (tmp_path / "build.ninja").write_text(f"{rule}build {first}: run\n")
+    assert ["opmint generate" in shell(tool, cwd=tmp_path) for _ in range(2)] == [True, False]
+    os.utime(odd, (2**31, 2**31))
+    assert "opmint generate" in shell(tool, cwd=tmp_path)
+    covered = (tmp_path / "ops.d").read_text()
+    assert all(each in covered for each in ("ops.cpp.j2", "runtime/glue.h", "emit/glue.py"))
+
+
+def test_only_takes_the_overloads_of_a_name_and_what_they_forward_to(tmp_path):
+    assert generate(str(LIBRARY), "--only", "tril_indices,ones_like") == 0
+    glue = (tmp_path / "generated/mine/csrc/ops.cpp").read_text()
+    defined = set(re.findall(r'define\(\s*m,\s*"([\w.]+)', glue))
+    assert {"tril_indices", "tril_indices.out", "_triangle_indices", "ones_like"} <= defined
+    assert not {"triu_indices", "new_ones", "arange"} & defined
+
+
+def test_the_output_does_not_depend_on_the_folder_or_the_locale(registry, tmp_path):
+    assert generate("--out", "here") == 0
+    (tmp_path / "é").mkdir()
+    command = ["opmint", "generate", registry, "--namespace=mine", "--out=../there"]
+    shell(*command, cwd=tmp_path / "é", LC_ALL="C", PYTHONUTF8=0, PYTHONCOERCECLOCALE=0)
+    assert contents(tmp_path / "here") == contents(tmp_path / "there")
+
+
+def test_the_project_may_name_a_registry_in_another_folder(registry, tmp_path):
+    (tmp_path / "ops").mkdir()
+    registry.rename(tmp_path / "ops/mine.yaml")
+    table = '[tool.opmint]\nregistry = "ops/mine.yaml"\nnamespace = "mine"\n'
+    (tmp_path / "pyproject.toml").write_text(table)
+    assert main(["generate"]) == main(["generate", "ops/mine.yaml", "--check"]) == 0
+
+
+def test_a_large_registry_is_compiled_in_pieces_that_a_formula_does_not_touch(registry, tmp_path):
+    entries = [REGISTRY.replace("ramp", f"ramp{index}") for index in range(130)]
+    registry.write_text("".join(entries), encoding="utf-8")
+    assert generate() == 0
+    before = snapshot(tmp_path / "generated")
+    assert sum(path.match("csrc/ops*.cpp") for path in before) == 3
+    entries[70] = entries[70].replace("= i", "= i * i")
+    registry.write_text("".join(entries), encoding="utf-8")
+    assert generate() == 0
+    after = snapshot(tmp_path / "generated")
+    assert [path.name for path in after if after[path] != before[path]] == ["ramp70.h"]

@@ -1,37 +1,37 @@
-"""Compiles a generated package in place, with ninja."""
+"""Generates a package into a folder, and compiles it there."""
 
-import fcntl
 import os
 import shlex
-import subprocess
-import sysconfig
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 from zlib import crc32
 
-import ninja
-
-from ..diagnostics import OpmintError
+from ..diagnostics import OpmintError, read_source
 from ..emit.render import render
-from . import flags
-from .toolchain import Toolchain
-
-BUILD_FOLDER = ".build"
-SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".cu")
+from ..emit.writer import changes
+from ..generation import Job
+from ..registry.project import Project
+from . import flags, stamp
+from .layout import kinds_of, library_name, module_name
+from .ninja import BUILD_FOLDER, locked, run_ninja
+from .sources import check_sources, digest_of, with_headers
+from .toolchain import Toolchain, find_toolchain
 
 
 @dataclass(frozen=True)
 class _Unit:
     source: str
     compiler: str
+    # Of a hand-written file and its headers, whose times may go backwards.
+    digest: str = ""
 
     @property
     def variable(self) -> str:
         """Holds the path, since ninja cannot escape every character of one in a `build` line."""
-        stem = "".join(
-            char if char.isascii() and char.isalnum() else "_" for char in Path(self.source).name
-        )
+        name = Path(self.source).name
+        stem = "".join(char if char.isascii() and char.isalnum() else "_" for char in name)
         return f"{stem}_{crc32(os.fsencode(self.source)):08x}"
 
     @property
@@ -39,72 +39,70 @@ class _Unit:
         return f"{BUILD_FOLDER}/{self.variable}.o"
 
 
-def check_sources(sources: Iterable[Path]) -> None:
-    for source in sources:
-        if not source.is_file():
-            raise OpmintError(f"{source}: error: no such source file")
-        if source.suffix not in SOURCE_SUFFIXES:
-            raise OpmintError(f"{source}: error: a source ends in {', '.join(SOURCE_SUFFIXES)}")
+def build(job: Job, out: Path, request: object = None) -> Path:
+    """Returns the package's folder. With `request`, the same one can then skip the generator."""
+    folder, project = out / job.namespace, job.project
+    # Whatever is missing is named before anything is written.
+    check_sources(project.sources)
+    toolchain = find_toolchain(project.cuda)
+    # A pyproject.toml counts even if it is not there yet.
+    projects = [Path("pyproject.toml"), job.file.path.with_name("pyproject.toml")]
+    sources = with_headers(project.sources, project.include_dirs)
+    states, files = stamp.state_of([*job.inputs, *projects, *sources]), job.files
+    with locked(folder) as lock:
+        compile_in(folder, files, project, toolchain, lock)
+        if request and read_source(job.file.path).text == job.file.text:
+            written = (folder / each for each in (*files, f"{BUILD_FOLDER}/build.ninja"))
+            stamp.record(folder, request, states | stamp.state_of([*written, *toolchain.files]))
+    return folder
 
 
-def compile_package(
-    folder: Path, generated: Iterable[str], sources: Sequence[Path], toolchain: Toolchain
+def compile_in(
+    folder: Path, files: dict[str, str], project: Project, toolchain: Toolchain, lock: IO[str]
 ) -> None:
-    """`generated` has the paths of the files in `folder`, and `sources` the hand-written ones."""
-    build = folder / BUILD_FOLDER
-    build.mkdir(exist_ok=True)
-    with (build / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        text = _ninja_file(folder.name, generated, sources, toolchain)
-        (build / "build.ninja").write_bytes(os.fsencode(text))
-        jobs = os.environ.get("MAX_JOBS", "")
-        jobs = jobs if jobs.isdecimal() else str(len(os.sched_getaffinity(0)))
-        command = [
-            str(Path(ninja.BIN_DIR, "ninja")),
-            "-f",
-            f"{BUILD_FOLDER}/build.ninja",
-            "-j",
-            jobs,
-        ]
-        if subprocess.run(command, cwd=folder, check=False).returncode != 0:
-            raise OpmintError(
-                f"error: building {folder} failed. The compiler's messages are above."
-            )
+    text = _ninja_file(folder.name, files, project, toolchain)
+    changes(folder, files).apply()
+    (folder / BUILD_FOLDER / "build.ninja").write_bytes(os.fsencode(text))
+    run_ninja(folder, lock)
 
 
 def _ninja_file(
-    namespace: str, generated: Iterable[str], sources: Sequence[Path], toolchain: Toolchain
+    namespace: str, generated: Iterable[str], project: Project, toolchain: Toolchain
 ) -> str:
-    library = f"lib{namespace}_ops.so"
+    library = library_name(namespace)
     commands = {
         "cxx": list(toolchain.cxx),
         "binding": flags.binding(toolchain),
         "glue": flags.glue(toolchain),
         "loops": flags.loops(toolchain),
-        "by_hand": flags.by_hand(toolchain),
-        "library_flags": flags.library(toolchain, library, bool(sources)),
+        "by_hand": flags.by_hand(toolchain, project),
+        "library_flags": flags.library(toolchain, library, project),
         "module_flags": flags.module(toolchain, library),
     }
     if toolchain.cuda:
         commands["cuda_loops"] = flags.cuda_loops(toolchain, toolchain.cuda)
-        commands["cuda_by_hand"] = flags.cuda_by_hand(toolchain, toolchain.cuda)
-    # The binding is first, as the template expects, and the slowest files start soonest.
-    units = {"csrc/binding.cpp": "binding", "csrc/ops.cpp": "glue"}
-    for source in sources:
-        units[str(source.resolve())] = "cuda_by_hand" if source.suffix == ".cu" else "by_hand"
-    for path in generated:
-        if path.endswith(SOURCE_SUFFIXES):
-            units.setdefault(path, "cuda_loops" if path.endswith(".cu") else "loops")
-    compiled = [_Unit(*unit) for unit in units.items() if unit[1] in commands]
+        commands["cuda_by_hand"] = flags.cuda_by_hand(toolchain, toolchain.cuda, project)
+    units = [
+        _Unit(
+            path,
+            kind,
+            digest_of(*with_headers([Path(path)], project.include_dirs))
+            if "by_hand" in kind
+            else "",
+        )
+        for path, kind in kinds_of(generated, project.sources).items()
+        if kind in commands
+    ]
     variables = {name: shlex.join(command) for name, command in commands.items()}
-    variables |= {unit.variable: unit.source for unit in compiled}
+    variables |= {unit.variable: unit.source for unit in units}
     if any("\n" in value or "\r" in value for value in variables.values()):
-        raise OpmintError("error: ninja cannot build with a path that holds a line break")
+        raise OpmintError("error: ninja cannot build with a path or a flag that holds a line break")
     return render(
         "build.ninja",
         folder=BUILD_FOLDER,
         variables={name: value.replace("$", "$$") for name, value in variables.items()},
-        units=compiled,
+        toolchain=toolchain.fingerprint,
+        units=units,
         library=library,
-        module="_C" + sysconfig.get_config_var("EXT_SUFFIX"),
+        module=module_name(),
     )

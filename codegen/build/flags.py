@@ -2,8 +2,10 @@
 
 import sysconfig
 
+from ..registry.project import Project
 from .toolchain import Cuda, Toolchain
 
+CUDA_LOOP_OPTIONS = ("--fmad=false", "-Xcompiler=-ffp-contract=off")
 _COMMON = ("-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
 
 
@@ -17,18 +19,21 @@ def _cxx(toolchain: Toolchain, *flags: str) -> list[str]:
     return [*toolchain.cxx, *_COMMON, "-fno-plt", "-DNDEBUG", *cuda, *flags, *_includes(toolchain)]
 
 
-def loops(toolchain: Toolchain) -> list[str]:
-    return _cxx(
-        toolchain,
-        *("-std=c++17", "-O3", "-fopenmp-simd"),
+def loop_options(is_clang: bool) -> list[str]:
+    return [
+        *("-O3", "-fopenmp-simd"),
         # Every operation rounds as in Python.
         "-ffp-contract=off",
         # Untaken branches are computed too, where they may overflow or be invalid.
         *("-fwrapv", "-fno-trapping-math", "-fno-math-errno"),
         # GCC would move a call back into the branch that uses it, and then not vectorise the loop.
         # clang would warn of each loop that it leaves scalar.
-        "-Wno-pass-failed" if toolchain.is_clang else "-fno-tree-sink",
-    )
+        "-Wno-pass-failed" if is_clang else "-fno-tree-sink",
+    ]
+
+
+def loops(toolchain: Toolchain) -> list[str]:
+    return _cxx(toolchain, "-std=c++17", *loop_options(toolchain.is_clang))
 
 
 def glue(toolchain: Toolchain) -> list[str]:
@@ -44,8 +49,13 @@ def _threads(toolchain: Toolchain) -> list[str]:
     return [] if toolchain.is_clang else ["-fopenmp"]
 
 
-def by_hand(toolchain: Toolchain) -> list[str]:
-    return [*binding(toolchain), "-O3", *_threads(toolchain), "-I.."]
+def _own_includes(project: Project) -> list[str]:
+    return ["-I..", *(f"-I{each.resolve()}" for each in project.include_dirs)]
+
+
+def by_hand(toolchain: Toolchain, project: Project) -> list[str]:
+    own = [*_own_includes(project), *project.cxx_flags]
+    return [*binding(toolchain), "-O3", *_threads(toolchain), *own]
 
 
 def _nvcc(toolchain: Toolchain, cuda: Cuda, *flags: str) -> list[str]:
@@ -55,12 +65,13 @@ def _nvcc(toolchain: Toolchain, cuda: Cuda, *flags: str) -> list[str]:
 
 
 def cuda_loops(toolchain: Toolchain, cuda: Cuda) -> list[str]:
-    return _nvcc(toolchain, cuda, "-std=c++17", "--fmad=false", "-Xcompiler=-ffp-contract=off")
+    return _nvcc(toolchain, cuda, "-std=c++17", *CUDA_LOOP_OPTIONS)
 
 
-def cuda_by_hand(toolchain: Toolchain, cuda: Cuda) -> list[str]:
+def cuda_by_hand(toolchain: Toolchain, cuda: Cuda, project: Project) -> list[str]:
     standard = f"-std=c++{toolchain.torch.standard}"
-    return _nvcc(toolchain, cuda, standard, "--expt-relaxed-constexpr", "-I..")
+    own = [*_own_includes(project), "-isystem", sysconfig.get_path("include"), *project.nvcc_flags]
+    return _nvcc(toolchain, cuda, standard, "--expt-relaxed-constexpr", *own)
 
 
 def _torch_libraries(toolchain: Toolchain, *names: str) -> list[str]:
@@ -69,12 +80,12 @@ def _torch_libraries(toolchain: Toolchain, *names: str) -> list[str]:
     return [*found, *(f"-l{name}" for name in ("c10", "torch_cpu", *names))]
 
 
-def library(toolchain: Toolchain, name: str, has_sources: bool) -> list[str]:
+def library(toolchain: Toolchain, name: str, project: Project) -> list[str]:
     torch_cuda = ["c10_cuda", "torch_cuda"] if toolchain.torch.has_cuda else []
     # A hand-written kernel that is missing is an error now, and not at import.
     flags = [f"-Wl,-soname,{name}", "-Wl,--no-undefined", *_torch_libraries(toolchain, *torch_cuda)]
-    if has_sources:
-        flags += _threads(toolchain)
+    if project.sources:
+        flags += [*_threads(toolchain), *project.link_flags]
     if toolchain.cuda:
         # A runtime of its own, so that the toolkit need not be the one that torch was built with.
         folder = [f"-L{toolchain.cuda.libraries}"] if toolchain.cuda.libraries else []

@@ -5,14 +5,34 @@ import re
 import shlex
 import shutil
 import subprocess
+import sysconfig
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
 from ..diagnostics import OpmintError
+from .sources import digest_of
 
 # The oldest architecture that every supported toolkit knows. Its PTX runs on any later one.
 _FALLBACK_ARCHITECTURES = "7.5+PTX"
+# What these stand for in torch.utils.cpp_extension.
+_GENERATIONS = {
+    "Kepler+Tesla": "3.7",
+    "Kepler": "3.5+PTX",
+    "Maxwell+Tegra": "5.3",
+    "Maxwell": "5.0 5.2+PTX",
+    "Pascal": "6.0 6.1+PTX",
+    "Volta+Tegra": "7.2",
+    "Volta": "7.0+PTX",
+    "Turing": "7.5+PTX",
+    "Ampere+Tegra": "8.7",
+    "Ampere": "8.0 8.6+PTX",
+    "Ada": "8.9+PTX",
+    "Hopper": "9.0+PTX",
+    "Blackwell+Tegra": "11.0",
+    "Blackwell": "10.0 10.3 12.0 12.1+PTX",
+}
 
 
 @dataclass(frozen=True)
@@ -27,35 +47,56 @@ class Cuda:
     nvcc: Path
     architectures: tuple[str, ...]
     libraries: Path | None
+    version: str = ""
 
 
 @dataclass(frozen=True)
 class Toolchain:
     torch: Torch
     cxx: tuple[str, ...]
-    is_clang: bool
+    # What the compiler says of itself.
+    version: str
     cuda: Cuda | None
+
+    @property
+    def is_clang(self) -> bool:
+        return "clang" in self.version
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that an upgrade replaces."""
+        programs = filter(None, map(shutil.which, self.cxx))
+        nvcc = [self.cuda.nvcc] if self.cuda else []
+        return [self.torch.root / "version.py", *map(Path, programs), *nvcc]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        abi = sysconfig.get_config_var("EXT_SUFFIX")
+        return digest_of(self, abi, self.torch.root / "version.py")
 
 
 def find_toolchain(cuda: str) -> Toolchain:
     """`cuda` is `auto`, `on` or `off`."""
-    torch = _find_torch()
+    torch = find_torch()
     try:
         cxx = tuple(shlex.split(os.environ.get("CXX", ""))) or ("c++",)
     except ValueError as error:
         raise OpmintError(f"error: CXX is not a command: {error}") from None
     if not shutil.which(cxx[0]):
         raise OpmintError(f"error: no C++ compiler `{cxx[0]}`. Install g++, or set CXX.")
-    is_clang = "clang" in _ask(*cxx, "--version").stdout
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        raise OpmintError(
+            "error: building needs Python's headers. Install python3-dev, or its like."
+        )
     wanted = cuda == "on" or (cuda == "auto" and torch.has_cuda)
-    return Toolchain(torch, cxx, is_clang, _find_cuda() if wanted else None)
+    return Toolchain(torch, cxx, _ask(*cxx, "--version").stdout, _find_cuda() if wanted else None)
 
 
 def _ask(*command: str) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
 
 
-def _find_torch() -> Torch:
+def find_torch() -> Torch:
     spec = find_spec("torch")
     if not spec or not spec.origin:
         raise OpmintError("error: building needs torch. Install it beside opmint.")
@@ -78,12 +119,12 @@ def _find_cuda() -> Cuda:
         Path(top, name) for top in re.findall(r"\$ TOP=(.+)", plan) for name in ("lib64", "lib")
     ]
     libraries = next((each for each in places if (each / "libcudart_static.a").exists()), None)
-    return Cuda(Path(found), tuple(architecture_flags(_architectures())), libraries)
+    listed = os.environ.get("TORCH_CUDA_ARCH_LIST") or "native"
+    version = _ask(found, "--version").stdout
+    return Cuda(Path(found), tuple(architecture_flags(listed)), libraries, version)
 
 
-def _architectures() -> str:
-    if listed := os.environ.get("TORCH_CUDA_ARCH_LIST"):
-        return listed
+def _present_architectures() -> str:
     if shutil.which("nvidia-smi"):
         report = _ask("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader").stdout
         if present := sorted(set(re.findall(r"^\d+\.\d$", report, re.MULTILINE)), key=float):
@@ -93,13 +134,14 @@ def _architectures() -> str:
 
 def architecture_flags(listed: str) -> list[str]:
     flags = []
-    for each in listed.replace(";", " ").split():
+    words = (_present_architectures() if listed == "native" else listed).replace(";", " ").split()
+    for each in " ".join(_GENERATIONS.get(word, word) for word in words).split():
         match = re.fullmatch(r"(\d+)\.(\d[af]?)(\+PTX)?", each)
         if not match:
             raise OpmintError(
-                f"error: TORCH_CUDA_ARCH_LIST holds `{each}`. Use numbers, as in `8.0;9.0+PTX`."
+                f"error: TORCH_CUDA_ARCH_LIST holds `{each}`. Use `8.0;9.0+PTX` or `Hopper`."
             )
         number = match[1] + match[2]
         codes = ("sm", "compute") if match[3] else ("sm",)
         flags += [f"-gencode=arch=compute_{number},code={code}_{number}" for code in codes]
-    return flags
+    return list(dict.fromkeys(flags))

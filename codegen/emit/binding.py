@@ -42,10 +42,11 @@ def emit_binding(package: Package) -> Iterator[tuple[str, str]]:
         {
             "name": name,
             "identifier": namer(name),
+            "has_others": len(overloads) < len(package.functions[name]),
             "doc": _doc(name, overloads),
             "overloads": [OverloadBinding(operator) for operator in overloads],
         }
-        for name, overloads in package.functions.items()
+        for name, overloads in package.factories.items()
     ]
     yield (
         "csrc/binding.cpp",

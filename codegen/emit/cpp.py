@@ -14,15 +14,31 @@ _STRING = r'"(?:[^"\\]|\\.)*"'
 
 def value_type(type_: Type) -> str:
     row = row_of(type_)
-    return (row.cpp_optional or f"std::optional<{row.cpp}>") if type_.optional else row.cpp
+    name = row.cpp.format(length=type_.length)
+    return (row.cpp_optional or f"std::optional<{name}>") if type_.optional else name
+
+
+def _is_mutable_tensor(type_: Type) -> bool:
+    return type_.is_mutable and not type_.is_list and not type_.optional
 
 
 def type_name(type_: Type) -> str:
     """The type as the dispatcher passes it."""
     name = value_type(type_)
-    if type_.alias:
+    if _is_mutable_tensor(type_):
         return f"{name}&"
     return f"const {name}&" if row_of(type_).by_reference else name
+
+
+def result_type(types: list[Type]) -> str:
+    def of_one(type_: Type) -> str:
+        name = (row_of(type_).returned or [row_of(type_).cpp])[0]
+        return (
+            f"std::optional<{name}>" if type_.optional else name + "&" * _is_mutable_tensor(type_)
+        )
+
+    names = ", ".join(map(of_one, types))
+    return f"std::tuple<{names}>" if len(types) > 1 else names or "void"
 
 
 def string(text: str) -> str:

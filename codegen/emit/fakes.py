@@ -22,6 +22,7 @@ _LANGUAGE = {*BUILTINS, *CONSTANTS, "isinstance", *_UNCHANGED}
 
 def emit_fakes(package: Package) -> Iterator[tuple[str, str]]:
     used: set[str] = set()
+    factories = [operator for operator in package.registry.operators if operator.is_factory]
     definitions = [
         {
             "name": definition.schema.full_name,
@@ -35,7 +36,7 @@ def emit_fakes(package: Package) -> Iterator[tuple[str, str]]:
             if definition.kernel
             else None,
         }
-        for definition in package.registry.definitions
+        for definition in dict.fromkeys(operator.definition for operator in factories)
     ]
     operators = [
         {
@@ -44,7 +45,7 @@ def emit_fakes(package: Package) -> Iterator[tuple[str, str]]:
             "bindings": _dict(_bindings(operator)),
             "defaults": operator.defaults and _dict(_defaults(operator)),
         }
-        for operator in package.registry.operators
+        for operator in factories
     ]
     text = render(
         "fakes.py",

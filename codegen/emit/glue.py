@@ -1,205 +1,90 @@
-"""csrc/ops.cpp: resolves options, calls kernels, and registers them with the dispatcher."""
+"""csrc/ops.cpp: the C++ API, and the registration of each operator with the dispatcher."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from ..registry.define import ANY_DEVICE
-from ..registry.forward import SHAPE_TYPE
-from ..registry.model import Operator, ShapeOf
+from ..registry.model import Operator
 from ..registry.signature import has_self
-from ..schema.enums import DEVICES, MEMBERS
-from ..schema.model import Argument, Default, Return, Schema, Symbol, Type
+from ..schema.dispatch import DISPATCH_KEYS, IMPLICIT
+from ..schema.enums import MEMBERS
+from ..schema.model import Argument, Default, Return, Schema, Symbol
 from ..schema.options import (
     DEVICE,
     DTYPE,
     LAYOUT,
     MEMORY_FORMAT,
-    OPTIONS,
-    OUT,
-    SELF,
-    Option,
-    inputs,
-    tensor_inputs,
 )
-from ..schema.types import coerce, concrete
+from ..schema.types import coerce
 from . import cpp
-from .kernels import kernel_arguments
-from .package import Package
+from .backends import copying_backend, direct_backends, given_or_default, tensors_of
+from .package import Package, shard_path
 from .render import render
+from .resolving import Resolving
 from .signatures import (
-    Signature,
     api_functions,
-    convert,
-    parameter_names,
     plain_signature,
-    takes_symbols,
 )
 
 # The words that every supported torch reads in a schema. Others are given by number.
 _SCHEMA_WORDS = ("long", "strided", "contiguous_format")
-_CONDITIONS = {device.dispatch_key: device.condition for device in DEVICES} | {ANY_DEVICE: ""}
-
-
-@dataclass(frozen=True)
-class Backend:
-    """One function that is registered for some dispatch keys."""
-
-    signature: Signature
-    keys: tuple[str, ...]
-    # The macro without which it is left out, or empty.
-    condition: str
-    statements: tuple[str, ...]
 
 
 class OperatorGlue:
     def __init__(self, package: Package, operator: Operator) -> None:
-        self._package = package
-        self._operator = operator
         self.schema = schema = operator.schema
-        self._definition = operator.definition
-        self._names = parameter_names(schema)
         self.identifier = package.identifier(schema)
         self.qualified = f"{package.namespace}::{schema.name}"
         self.registered_schema = str(_for_torch(schema))
         self.select = plain_signature(schema, "select")
-        self.layout, self.device = self._resolved(LAYOUT), self._resolved(DEVICE)
         self.api = list(api_functions(operator, package.functions[schema.name]))
         self.takes_memory_format = schema.argument(MEMORY_FORMAT.name) is not None
-        self.has_out = operator.has_out
-        self.backends = list(self._backends())
-
-    def _bound(self, wanted: Argument, type_: Type) -> str:
-        """What this operator passes for an argument of its definition, as `type_`."""
-        match binding := self._operator.bindings[wanted.name]:
-            case Argument():
-                text, given = self._names[binding.name], binding.type
-            case ShapeOf():
-                text, given = f"{self._names[binding.tensor.name]}.sym_sizes()", SHAPE_TYPE
-            case _:
-                given = concrete(type_)
-                return convert(cpp.typed_literal(given, binding), given, type_)
-        text = convert(text, given, type_)
-        if concrete(given).plain == concrete(type_).plain and given.optional == type_.optional:
-            return text
-        return f"{cpp.value_type(type_)}({text})"
-
-    def _resolved(self, option: Option) -> str:
-        """The option's value, whether or not the call gave one."""
-        if self._operator.has_out:
-            return str(option.of_tensor).format(OUT.name)
-        tensors = tensor_inputs(self.schema)
-        if option.name in self._operator.defaults:
-            fallback = cpp.literal(option.argument.type, self._operator.defaults[option.name])
-        elif option.of_tensor and has_self(self.schema):
-            fallback = option.of_tensor.format(SELF.name)
-        elif option is DEVICE and tensors:
-            fallback = str(option.of_tensor).format(self._names[tensors[0].name])
-        elif option is DTYPE and self._definition.dtype_from:
-            return f"dtype ? *dtype : opmint::infer_dtype({', '.join(self._inferred_from())})"
-        elif option is DTYPE:
-            return f"dtype ? *dtype : {option.fallback}"
-        else:
-            fallback = option.fallback
-        return f"{option.name}.value_or({fallback})"
-
-    def _inferred_from(self) -> Iterator[str]:
-        for each in self._definition.dtype_from:
-            yield self._plain(each) if isinstance(each, Argument) else cpp.number(each)
-
-    def _plain(self, wanted: Argument) -> str:
-        return f"opmint::plain({self._bound(wanted, concrete(wanted.type))})"
-
-    def _backends(self) -> Iterator[Backend]:
-        dispatch = self._definition.dispatch
-        for key, name in dispatch.items():
-            signature = plain_signature(self.schema, f"on_{key.lower()}")
-            yield Backend(signature, (key,), _CONDITIONS[key], self._by_hand(name))
-        keys = [each.dispatch_key for each in DEVICES if each.generated]
-        keys = [key for key in keys if key not in dispatch]
-        if self._definition.kernel and keys and ANY_DEVICE not in dispatch:
-            signature = plain_signature(self.schema, "generated")
-            condition = _CONDITIONS[keys[0]] if len(keys) == 1 else ""
-            yield Backend(signature, tuple(keys), condition, self._generated())
-
-    def _opening(self, with_memory_format: bool) -> Iterator[str]:
-        mask = sum(1 << dtype.code for dtype in self._definition.dtypes)
-        where = [OUT.name] if self._operator.has_out else map(self._resolved, OPTIONS)
-        given = [cpp.string(self.qualified), f"/*dtypes=*/{mask:#x}", *where]
-        yield f"opmint::Result result({', '.join(given)});"
-        for argument in inputs(self.schema):
-            if argument.type.plain == "Tensor":
-                yield f"result.add_input({self._names[argument.name]});"
-        memory_format = self._memory_format()
-        if with_memory_format and memory_format:
-            preserves = self.takes_memory_format and has_self(self.schema)
-            yield f"result.set_memory_format({memory_format}{f', {SELF.name}' * preserves});"
-
-    def _memory_format(self) -> str | None:
-        name = MEMORY_FORMAT.name
-        if name not in self._operator.defaults:
-            return name if self.takes_memory_format else None
-        default = cpp.literal(MEMORY_FORMAT.type, self._operator.defaults[name])
-        return f"{name}.value_or({default})" if self.takes_memory_format else default
-
-    def _closing(self) -> list[str]:
-        if self._operator.has_out:
-            return ["result.finish();", "return out;"]
-        return ["return result.finish();"]
-
-    def _generated(self) -> tuple[str, ...]:
-        definition = self._definition
-        lines = list(self._opening(with_memory_format=True))
-        if strides := definition.strides:
-            lines.append(f"result.set_strides({self._bound(strides, concrete(strides.type))});")
-        kernel = f"{self._package.namespace}_kernels::{self._package.identifier(definition.schema)}"
-        passed = ", ".join(map(self._plain, kernel_arguments(definition)))
-        return (*lines, f"result.generate(::{kernel}::run, {{{passed}}});", *self._closing())
-
-    def _by_hand(self, name: str) -> tuple[str, ...]:
-        target = self._definition.schema
-        # The kernel applies the memory format if it takes one and has the same `self` in view.
-        passes_format = bool(target.argument(MEMORY_FORMAT.name)) and (
-            has_self(target) == has_self(self.schema)
-        )
-        lines = list(self._opening(with_memory_format=not passes_format))
-        passed = []
-        options = {option.name: f"result.{option.name}_option()" for option in OPTIONS}
-        for argument in target.arguments:
-            if argument.name == MEMORY_FORMAT.name:
-                passed.append((passes_format and self._memory_format()) or "std::nullopt")
-            elif argument.name in self._operator.bindings:
-                symbolic = takes_symbols(name)
-                passed.append(
-                    self._bound(argument, argument.type if symbolic else concrete(argument.type))
+        # What it calls in order to reach a backend, if the dispatcher cannot find one by itself.
+        self.selection = ""
+        passed = ", ".join(each.name for each in self.select.parameters)
+        if operator.is_direct:
+            self.backends = list(direct_backends(package, operator))
+            if operator.is_factory and not operator.has_out and not has_self(schema):
+                options = (
+                    given_or_default(operator, each.argument) for each in (DTYPE, LAYOUT, DEVICE)
                 )
-                if argument.type.plain == "Tensor" and argument.name != SELF.name:
-                    lines.append(f'result.check_readable("{argument.name}", {passed[-1]});')
-            else:
-                passed.append(options.get(argument.name, OUT.name))
-        function = f"::{self._package.namespace}::native::{name}"
-        lines.append("result.expect_long_work();")
-        return (*lines, f"result.adopt({function}({', '.join(passed)}));", *self._closing())
+                keys = f"opmint::backend_keys({', '.join((*options, *tensors_of(operator)))})"
+                self.selection = f"call_with({keys}, {passed})"
+        elif operator.source and not operator.is_factory:
+            self.backends = [copying_backend(package, operator, operator.source)]
+        else:
+            glue = Resolving(package, operator)
+            self.backends = list(glue.backends())
+            self.selection = (
+                f"call_backend({glue.resolved(LAYOUT)}, {glue.resolved(DEVICE)}, {passed})"
+            )
+        served = {key for backend in self.backends for key in backend.keys}
+        self.skips_autograd = operator.is_factory and served.isdisjoint((IMPLICIT, "Autograd"))
+        # Only a generated fake makes an operator known to work with torch.compile.
+        compliant = ["pt2_compliant_tag"] * (operator.is_factory and not operator.is_direct)
+        self.tags = [
+            f"at::Tag::{each}" for each in dict.fromkeys((*compliant, *operator.traits.tags))
+        ]
 
 
 def emit_glue(package: Package) -> Iterator[tuple[str, str]]:
-    operators = [OperatorGlue(package, operator) for operator in package.registry.operators]
-    registrations = {
-        key: [
-            (operator, backend)
-            for operator in operators
-            for backend in operator.backends
-            if key in backend.keys
-        ]
-        for key in _CONDITIONS
-    }
-    text = render(
-        "ops.cpp",
-        namespace=package.namespace,
-        operators=operators,
-        registrations={key: each for key, each in registrations.items() if each},
-        conditions=_CONDITIONS,
-    )
-    yield "csrc/ops.cpp", text
+    for index, names in enumerate(package.shards):
+        shard = [operator for name in names for operator in package.functions[name]]
+        operators = [OperatorGlue(package, operator) for operator in shard]
+        registrations = defaultdict(list)
+        for operator in operators:
+            for backend in operator.backends:
+                for key in backend.keys:
+                    registrations[DISPATCH_KEYS[key]].append((operator, backend))
+        text = render(
+            "ops.cpp",
+            namespace=package.namespace,
+            is_first=index == 0,
+            runtime="direct" if any(each.definition.is_direct for each in shard) else "glue",
+            operators=operators,
+            registrations=registrations,
+        )
+        yield shard_path("ops", index), text
 
 
 def _for_torch(schema: Schema) -> Schema:

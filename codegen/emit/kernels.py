@@ -49,8 +49,9 @@ def emit_kernels(package: Package) -> Iterator[tuple[str, str]]:
                 each.name: field.name + ".value" * each.type.optional
                 for each, field in fields.items()
             }
+            printer = Printer(definition.kernel, paths)
             yield from _files(
-                package, definition, definition.kernel, Printer(definition.kernel, paths)
+                package, definition, definition.kernel, printer, list(fields.values())
             )
     yield "csrc/kernels.h", render("kernels.h", namespace=package.namespace, kernels=declared)
 
@@ -61,7 +62,11 @@ def _field_type(argument: Argument) -> str:
 
 
 def _files(
-    package: Package, definition: Definition, schedule: Schedule, printer: Printer
+    package: Package,
+    definition: Definition,
+    schedule: Schedule,
+    printer: Printer,
+    fields: list[Variable],
 ) -> Iterator[tuple[str, str]]:
     def variables(nodes: tuple[Node, ...]) -> list[Variable]:
         return [
@@ -85,6 +90,7 @@ def _files(
     source = render(
         "kernel.cpp",
         **common,
+        fields=fields,
         has_loop=schedule.has_loop,
         has_any_range=any(isinstance(step, Loop) for step in schedule.kernel.effects),
         before=before,

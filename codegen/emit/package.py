@@ -10,6 +10,9 @@ from ..schema.model import Schema
 from ..schema.options import inputs
 from ..schema.types import row_of
 
+# Operators. Each file of glue costs seconds for torch's headers, and memory in step with its size.
+_SHARD_SIZE = 64
+
 
 @dataclass(frozen=True, eq=False)
 class Package:
@@ -25,6 +28,28 @@ class Package:
         return dict(sorted(by_name.items()))
 
     @cached_property
+    def factories(self) -> dict[str, list[Operator]]:
+        """The same without ordinary operators, which Python calls through `torch.ops`."""
+        found = (
+            (name, [each for each in overloads if each.is_factory])
+            for name, overloads in self.functions.items()
+        )
+        return {name: overloads for name, overloads in found if overloads}
+
+    @cached_property
+    def shards(self) -> list[list[str]]:
+        """The names of the functions, in groups that are compiled together."""
+        shards: list[list[str]] = [[]]
+        count = 0
+        for name, overloads in self.functions.items():
+            if count and count + len(overloads) > _SHARD_SIZE:
+                shards.append([])
+                count = 0
+            shards[-1].append(name)
+            count += len(overloads)
+        return shards
+
+    @cached_property
     def _identifiers(self) -> dict[str, str]:
         namer = Namer(["set_host"])
         names = (operator.schema.full_name for operator in self.registry.operators)
@@ -33,6 +58,10 @@ class Package:
     def identifier(self, schema: Schema) -> str:
         """A C++ name for one overload."""
         return self._identifiers[schema.full_name]
+
+
+def shard_path(stem: str, index: int) -> str:
+    return f"csrc/{stem}_{index + 1}.cpp" if index else f"csrc/{stem}.cpp"
 
 
 def _order(operator: Operator) -> tuple[bool, list[int]]:

@@ -1,14 +1,12 @@
 """Fills templates."""
 
 from functools import cache
-from importlib.resources import files
-from pathlib import Path
 
 import jinja2
 
+from ..resources import TEMPLATES
 from . import cpp
 
-TEMPLATES = Path(str(files("opmint.templates")))
 CPP_SUFFIXES = (".h", ".cpp", ".cuh", ".cu")
 
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ..kernel.functions import FUNCTIONS
+from ..resources import TEMPLATES
 from ..schema.enums import DTYPES
-from .render import CPP_SUFFIXES, TEMPLATES, render
+from .render import CPP_SUFFIXES, render
 
 
 def emit_runtime() -> Iterator[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from ..names import Namer, function_name
@@ -47,8 +48,9 @@ class ApiFunction:
     is_packed: bool
 
 
+@lru_cache(maxsize=8)
 def parameter_names(schema: Schema) -> dict[str, str]:
-    namer = Namer((PACKED, "api", "args", "handle", "result", "view"))
+    namer = Namer((PACKED, "api", "args", "guard", "handle", "result", "view"))
     return {argument.name: namer(argument.name) for argument in schema.arguments}
 
 
@@ -71,12 +73,12 @@ def plain_signature(schema: Schema, name: str, symbolic: bool = True) -> Signatu
 
 
 def _returns(schema: Schema) -> str:
-    return "at::Tensor&" if schema.argument(OUT.name) else "at::Tensor"
+    return cpp.result_type([each.type for each in schema.returns])
 
 
 def takes_symbols(kernel: str) -> bool:
-    """As in PyTorch, only a kernel whose name ends in `_symint` takes symbolic sizes."""
-    return kernel.endswith("_symint")
+    """As in PyTorch, only a kernel with `_symint` in its name takes symbolic sizes."""
+    return "_symint" in kernel
 
 
 def native_signature(schema: Schema, name: str) -> Signature:
@@ -90,15 +92,15 @@ def api_name(operator: Operator, symbolic: bool = False) -> str:
 
 def api_order(schema: Schema) -> list[Argument]:
     """As in `at::`, `out` comes first."""
-    return sorted(schema.arguments, key=lambda argument: argument.name != OUT.name)
+    return sorted(schema.arguments, key=lambda argument: argument not in schema.outs)
 
 
 def api_functions(operator: Operator, overloads: list[Operator]) -> Iterator[ApiFunction]:
     has_symbols = any(concrete(each.type) != each.type for each in operator.schema.arguments)
-    required = ambiguous_defaults(operator, overloads)
+    required = ambiguous_defaults(operator, overloads).union(operator.traits.required)
     for symbolic in (False, True)[: 1 + has_symbols]:
         yield _api_function(operator, symbolic, False, required)
-        if not operator.has_out:
+        if operator.is_factory and not operator.has_out:
             yield _api_function(operator, symbolic, True, required)
 
 
@@ -106,9 +108,9 @@ def ambiguous_defaults(operator: Operator, overloads: list[Operator]) -> set[str
     """The arguments whose defaults would let a call mean a shorter overload too."""
 
     def given(other: Operator) -> list[Argument]:
-        return [
-            each for each in other.schema.arguments if each.name not in (*OPTION_NAMES, OUT.name)
-        ]
+        placement = (*OPTION_NAMES, OUT.name) if other.is_factory else ()
+        arguments = (each for each in other.schema.arguments if each not in other.schema.outs)
+        return [each for each in arguments if each.name not in placement]
 
     def types(other: Operator) -> list[Type]:
         return [concrete(argument.type) for argument in given(other)]
@@ -129,8 +131,8 @@ def _api_function(
         name = names[argument.name]
         type_ = argument.type if symbolic else concrete(argument.type)
         passes[argument.name] = convert(name, type_, argument.type)
-        if argument.name not in OPTION_NAMES:
-            default = _default(argument, type_) if argument.name not in required else None
+        if argument.name not in OPTION_NAMES or not operator.is_factory:
+            default = _default(operator, argument, type_) if argument.name not in required else None
             parameters.append(Parameter(cpp.type_name(type_), name, default))
         elif not packed:
             parameters.append(Parameter(cpp.type_name(type_), name))
@@ -144,10 +146,13 @@ def _api_function(
     return ApiFunction(signature, tuple(passes[each.name] for each in schema.arguments), packed)
 
 
-def _default(argument: Argument, type_: Type) -> str | None:
-    if not argument.default:
+def _default(operator: Operator, argument: Argument, type_: Type) -> str | None:
+    # An optional list would refer to a list that is gone.
+    if not argument.default or (
+        type_.optional and type_.is_list and argument.default.value is not None
+    ):
         return None
-    if argument.name == MEMORY_FORMAT.name:
+    if argument.name == MEMORY_FORMAT.name and operator.is_factory:
         # The glue applies the schema's default, after `TensorOptions` has had its say.
         return "std::nullopt"
     return cpp.literal(type_, argument.default.value)

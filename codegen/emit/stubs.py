@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from keyword import iskeyword
 
 from ..registry.model import Operator
 from ..schema.model import Argument, Type
@@ -18,14 +19,15 @@ class Stub:
     parameters: list[str]
     # Its lines, escaped for a docstring.
     doc: list[str]
+    returns: str
 
 
 def emit_stubs(package: Package) -> Iterator[tuple[str, str]]:
     names = list(package.functions)
     # An operator such as `int` hides the builtin from the annotations.
-    hidden = {"bool", "complex", "float", "int", "str", "type"}.intersection(names)
+    hidden = {"bool", "complex", "float", "int", "list", "str", "tuple", "type"}.intersection(names)
     stubs = {
-        name: [stub for form in python_forms(overloads).items() for stub in _stubs(*form, hidden)]
+        name: [stub for form in _forms(overloads) for stub in _stubs(*form, hidden)]
         for name, overloads in package.functions.items()
     }
     text = render("functions.pyi", functions=stubs)
@@ -36,7 +38,8 @@ def emit_stubs(package: Package) -> Iterator[tuple[str, str]]:
     }
     values = {
         "namespace": package.namespace,
-        "names": names,
+        "names": list(package.factories),
+        "ordinary": [name for name in names if name not in package.factories],
         "public": [name for name in names if not name.startswith("_")],
     }
     needed = [line for use, line in imports.items() if use in text]
@@ -45,21 +48,37 @@ def emit_stubs(package: Package) -> Iterator[tuple[str, str]]:
     yield "py.typed", ""
 
 
+def _forms(overloads: list[Operator]) -> list[tuple[Operator, list[Argument]]]:
+    forms = python_forms([each for each in overloads if each.is_factory])
+    others = [(each, list(each.schema.arguments)) for each in overloads if not each.is_factory]
+    return [*forms.items(), *others]
+
+
 def _stubs(operator: Operator, parameters: list[Argument], hidden: set[str]) -> Iterator[Stub]:
-    def annotation(type_: Type) -> str:
-        text = row_of(type_).python + " | int" * bool(type_.length) + " | None" * type_.optional
+    def unhidden(text: str) -> str:
         return re.sub(r"(?<![.\w])\w+", lambda m: "builtins." * (m[0] in hidden) + m[0], text)
+
+    def annotation(type_: Type) -> str:
+        takes_one = bool(type_.length) and type_.base != "bool"
+        return unhidden(row_of(type_).python + " | int" * takes_one + " | None" * type_.optional)
 
     def declared(each: Argument) -> str:
         default = f" = {python_literal(each.type, each.default.value)}" if each.default else ""
-        return f"{each.name}: {annotation(each.type)}{default}"
+        return f"{each.name}{'_' * iskeyword(each.name)}: {annotation(each.type)}{default}"
 
     doc = [
         re.sub(r'[\\"]', r"\\\g<0>", printable(line)).rstrip() for line in operator.doc.splitlines()
     ]
+    returns = unhidden(_result([each.type for each in operator.schema.returns]))
     positional = [declared(each) for each in parameters if not each.keyword_only]
     keywords = [declared(each) for each in parameters if each.keyword_only]
-    yield Stub([*positional, "*", *keywords], doc)
-    if spread := spread_argument(operator):
+    yield Stub([*positional, *["*"] * bool(keywords), *keywords], doc, returns)
+    if operator.is_factory and (spread := spread_argument(operator)):
         items = f"*{spread.name}: {annotation(Type(spread.type.base))}"
-        yield Stub([*positional[:-1], items, *keywords], doc)
+        yield Stub([*positional[:-1], items, *keywords], doc, returns)
+
+
+def _result(types: list[Type]) -> str:
+    rows = [(row_of(each), " | None" * each.optional) for each in types]
+    names = ", ".join((row.returned or [row.python])[-1] + none for row, none in rows)
+    return f"tuple[{names}]" if len(types) > 1 else names or "None"

@@ -30,7 +30,6 @@ class Changes:
         return sorted([*self.writes, *self.stale])
 
     def apply(self) -> None:
-        """All is written aside first, so a full disk leaves the earlier output whole."""
         foreign = [
             path for path in self.writes if path.exists() and not _is_ours(self.folder, path)
         ]
@@ -39,19 +38,23 @@ class Changes:
                 "\n".join(f"{path}: error: opmint did not write this file" for path in foreign)
                 + "\n  Move it away, or choose another --out or --namespace."
             )
-        aside = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in self.writes}
-        try:
-            for path, content in self.writes.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                aside[path].write_bytes(content)
-            for path in self.writes:
-                aside[path].replace(path)
-        finally:
-            for temporary in aside.values():
-                if temporary.exists():
-                    temporary.unlink()
+        replace_files(self.writes)
         for path in self.stale:
             path.unlink(missing_ok=True)
+
+
+def replace_files(contents: dict[Path, bytes]) -> None:
+    """All is written aside first, so a full disk leaves the earlier files whole."""
+    aside = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in contents}
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            aside[path].write_bytes(content)
+        for path in contents:
+            aside[path].replace(path)
+    finally:
+        for temporary in filter(Path.exists, aside.values()):
+            temporary.unlink()
 
 
 def changes(folder: Path, files: dict[str, str]) -> Changes:

@@ -78,7 +78,7 @@ def _migrate(request: Request) -> int:
 
 
 def _finish_interrupted(paths: list[Path], may_write: bool) -> None:
-    from .transaction import finish, journals
+    from .transaction import finish, journals, sweep
 
     for journal in journals(paths):
         if not may_write:
@@ -87,6 +87,8 @@ def _finish_interrupted(paths: list[Path], may_write: bool) -> None:
                 "  Run the command with --write to finish it."
             )
         finish(journal, paths)
+    if may_write:
+        sweep(paths)
 
 
 def _read_all(paths: list[Path], errors: list[str]) -> list[Source]:

@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from ..diagnostics import Position
+from ..diagnostics import Position, SourceFile
 from .edits import Replacement, Span, replace
 from .sources import Source
 
@@ -23,20 +24,28 @@ class _Block(NamedTuple):
 
 def unified_diff(source: Source, replacements: Sequence[Replacement], coloured: bool) -> bytes:
     old = _lines(source.text)
-    blocks = list(_blocks(source, old, replacements))
+    # For a diff, a carriage return ends no line.
+    blocks = list(_blocks(SourceFile(source.path, source.text), old, replacements))
     # `patch` and `git apply` need the file's own bytes, which UTF-16 cannot have in a diff.
     encoding = "utf-8" if source.encoding.startswith("utf-16") else source.encoding
     if source.mark and encoding == source.encoding:
         old[0] = "\ufeff" + old[0]
         if blocks[0].first == 0 and blocks[0].new:
             blocks[0].new[0] = "\ufeff" + blocks[0].new[0]
-    name = os.path.relpath(source.path)
-    if name.startswith(".."):
-        name = str(source.path).lstrip("/")
-    ending = "\t" * (" " in name)
-    header = (_paint(f"{side}/{name}{ending}\n", "1", coloured) for side in ("--- a", "+++ b"))
+    header = (
+        _paint(f"{mark} {_name(side, source.path)}\n", "1", coloured)
+        for mark, side in (("---", "a"), ("+++", "b"))
+    )
     body = (_paint(line, _COLOURS.get(line[0]), coloured) for line in _hunks(old, blocks))
     return os.fsencode("".join(header)) + "".join(body).encode(encoding, "surrogateescape")
+
+
+def _name(side: str, path: Path) -> str:
+    """From the current folder, or from the root for a file outside it. Quoted as git does."""
+    name = os.path.relpath(path)
+    name = f"{side}{path.resolve()}" if name.startswith("../") else f"{side}/{name}"
+    escaped = re.sub(r'[\0-\x1f"\\]', lambda match: f"\\{ord(match[0]):03o}", name)
+    return f'"{escaped}"' if escaped != name else name + "\t" * (" " in name)
 
 
 def _paint(line: str, colour: str | None, coloured: bool) -> str:
@@ -50,7 +59,7 @@ def _lines(text: str) -> list[str]:
 
 
 def _blocks(
-    source: Source, old: list[str], replacements: Sequence[Replacement]
+    source: SourceFile, old: list[str], replacements: Sequence[Replacement]
 ) -> Iterator[_Block]:
     def lines_of(span: Span) -> tuple[int, int]:
         return Position(source, span.start).line - 1, min(Position(source, span.end).line, len(old))

@@ -1,7 +1,9 @@
 """Finds the files under the given paths."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -38,7 +40,7 @@ def find(paths: Sequence[Path], excluded: Sequence[str]) -> Found:
         if real is None:
             raise OpmintError(f"{path}: error: there is no such file or folder")
         if path.is_dir():
-            exclusions = _patterns(real, excluded) + _patterns(str(Path.cwd()), excluded)
+            exclusions = _exclusions(real, excluded)
             for shown, each in _walk(path, real, _inherited(Path(real)), exclusions, found.errors):
                 by_real_path.setdefault(each, shown)
         elif path.is_file() and path.suffix in (*_SUFFIXES, ".yaml", ".yml"):
@@ -108,9 +110,22 @@ def _patterns(folder: str, lines: Sequence[str]) -> _Rules:
         return ()
     from pathspec import GitIgnoreSpec
 
-    # git takes a line that ends in a backslash, or is a lone `!`, to match nothing.
-    usable = (line for line in lines if line.strip() != "!" and not line.rstrip().endswith("\\"))
+    usable = []
+    for line in lines:
+        # git takes a line that makes no pattern to match nothing.
+        with suppress(ValueError, re.error):
+            GitIgnoreSpec.from_lines([line])
+            usable.append(line)
     return ((folder.rstrip("/") + "/", GitIgnoreSpec.from_lines(usable)),)
+
+
+def _exclusions(top: str, excluded: Sequence[str]) -> _Rules:
+    """A pattern may be meant from the given folder or from the current one, or be a path."""
+    paths = [each for each in excluded if each.startswith(("/", "./", "../"))]
+    absolute = [os.path.realpath(each) for each in paths]
+    return (
+        _patterns(top, excluded) + _patterns(str(Path.cwd()), excluded) + _patterns("/", absolute)
+    )
 
 
 def _is_ignored(path: str, rules: _Rules) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from ..diagnostics import Position
+from ..diagnostics import Position, counted
 from .sites import Finding, Outcome, Safety
 from .sources import Source
 
@@ -51,14 +51,10 @@ def summary(results: Results, allowed: Safety, written: bool) -> Iterator[str]:
     for rule in rules:
         yield rule.ljust(width) + "".join(f"{counts[rule, safety]:8}" for safety in Safety)
     files = sum(bool(outcome.replacements) for outcome in results.values())
-    change = f"{_count(sum(totals[: allowed + 1]), 'site')} in {_count(files, 'file')}"
+    change = f"{counted(sum(totals[: allowed + 1]), 'site')} in {counted(files, 'file')}"
     if not files:
         yield "No file changes."
     else:
         yield f"Rewrote {change}." if written else f"--write would rewrite {change}."
     if allowed == Safety.SAFE and totals[Safety.UNSAFE]:
-        yield f"--unsafe would rewrite {_count(totals[Safety.UNSAFE], 'more site')}."
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+        yield f"--unsafe would rewrite {counted(totals[Safety.UNSAFE], 'more site')}."

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 import tokenize
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,8 @@ from ..diagnostics import Diagnostic, InputError, Position, SourceFile, refuse_l
 from .edits import Span
 
 CPP_SUFFIXES = frozenset(
-    ".cpp .cc .cxx .c++ .cu .hip .mm .h .hh .hpp .hxx .h++ .cuh .inl .ipp .tpp .inc".split()
+    """.cpp .cc .cxx .c++ .C .cppm .ixx .cu .hip .sycl .mu .mlu .mm
+    .h .hh .hpp .hxx .h++ .H .cuh .muh .inl .ipp .tpp .tcc .txx .icc .inc""".split()
 )
 PYTHON_SUFFIXES = frozenset((".py", ".pyw"))
 
@@ -22,7 +24,10 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 _SILENCE = re.compile(r"opmint: *ignore(-file)?\b")
+_NEWLINE = re.compile(r"\r\n?|\n")
 _INDENT = re.compile(r"[ \t]+")
+# One that is still open at the end counts too.
+_STRING = re.compile(r"""(?<!\w)(?:"(?:[^"\\]|\\.)*"?|'(?:[^'\\]|\\.)*'?)""")
 _COMMENT = re.compile(r"#|//|/\*")
 
 
@@ -36,9 +41,19 @@ class Source(SourceFile):
         return self.path.suffix in PYTHON_SUFFIXES
 
     @cached_property
-    def newline(self) -> str:
-        first = re.search(r"\r\n?|\n", self.text)
-        return first[0] if first else "\n"
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in _NEWLINE.finditer(self.text))]
+
+    def newline_at(self, offset: int) -> str:
+        """How the line ends, or else how the first one does."""
+        found = _NEWLINE.match(self.text, self.line_around(offset).end) or _NEWLINE.search(
+            self.text
+        )
+        return found[0] if found else "\n"
+
+    def line_break(self, offset: int) -> str:
+        """Begins a line that is indented as this one is."""
+        return self.newline_at(offset) + self.indent_at(offset)
 
     def encode(self, text: str) -> bytes:
         return self.mark + text.encode(self.encoding, "surrogateescape")
@@ -65,14 +80,30 @@ class Source(SourceFile):
 
     @cached_property
     def _silenced_lines(self) -> frozenset[int]:
-        """A comment on a line of its own speaks of the next line. 0 stands for every line."""
-        lines = set()
+        """0 stands for every line."""
+        lines: set[int] = set()
         for match in _SILENCE.finditer(self.text):
-            before = self.text[self.line_around(match.start()).start : match.start()].lstrip()
-            if comment := _COMMENT.search(before):
-                line = Position(self, match.start()).line + (comment.start() == 0)
-                lines.add(0 if match[1] else line)
+            line = Position(self, match.start()).line
+            before = self.text[self.line_starts[line - 1] : match.start()].lstrip()
+            if comment := _COMMENT.search(_STRING.sub("_", before)):
+                is_alone = comment.start() == 0
+                lines.update(
+                    [0] if match[1] else self._statement_after(line) if is_alone else [line]
+                )
         return frozenset(lines)
+
+    def _statement_after(self, line: int) -> Iterator[int]:
+        """The lines up to where the next code has closed its round brackets."""
+        depth = 0
+        for number in range(line + 1, min(line + 200, len(self.line_starts) + 1)):
+            text = _STRING.sub(
+                "", self.text[slice(*self.line_around(self.line_starts[number - 1]))]
+            )
+            code = _COMMENT.split(text)[0]
+            depth += sum(map(code.count, "([")) - sum(map(code.count, ")]"))
+            yield number
+            if code.strip() and depth <= 0:
+                return
 
     def error(self, offset: int, message: str, remedy: str) -> InputError:
         return InputError([Diagnostic(Position(self, offset), message, remedy)])

@@ -64,6 +64,13 @@ def journals(paths: Iterable[Path]) -> list[Path]:
     return [folder / _JOURNAL for folder in folders if (folder / _JOURNAL).is_file()]
 
 
+def sweep(paths: Iterable[Path]) -> None:
+    """Removes what a run left that was killed before its change counted as made."""
+    for folder in dict.fromkeys(path.parent for path in paths):
+        for staged in folder.glob(f".opmint-{'[0-9a-f]' * 16}.[no][el][wd]"):
+            staged.unlink(missing_ok=True)
+
+
 def finish(journal: Path, paths: Iterable[Path]) -> None:
     """Touches no file but `paths`, whatever the journal says."""
     try:
@@ -109,7 +116,8 @@ def _stage(path: Path, data: bytes, suffix: str = ".new") -> Path:
         raise OpmintError(f"{path}: error: cannot be replaced: {error.strerror}") from None
     with suppress(PermissionError):
         shutil.chown(staged, status.st_uid, status.st_gid)
-    staged.chmod(status.st_mode)
+    shutil.copystat(path, staged)
+    os.utime(staged)
     return staged
 
 

@@ -1,37 +1,62 @@
 """The keys that say how an entry computes: kernel, dispatch, dtypes, dtype_from and strides."""
 
+from collections.abc import Collection
+
 from ..diagnostics import Mistake, collect, suggest
 from ..kernel.lower import lower
 from ..kernel.schedule import MAX_CAPTURES, Schedule, schedule
 from ..kernel.syntax import Source
-from ..names import IDENTIFIER, function_name
-from ..schema.enums import DEVICES, DTYPE_GROUPS, DTYPES, MEMBERS, Dtype
+from ..names import function_name, is_kernel_name
+from ..schema.dispatch import ANY_DEVICE, COMPOSITES, DISPATCH_KEYS, IMPLICIT
+from ..schema.enums import DTYPE_GROUPS, DTYPES, MEMBERS, Dtype
 from ..schema.model import Argument, Type
-from ..schema.options import DTYPE, MEMORY_FORMAT, OUT, inputs
-from .entry import Entry
+from ..schema.options import DTYPE, MEMORY_FORMAT, OPTION_NAMES, OUT, inputs
+from .entry import DEFINING_KEYS, Entry
 from .model import Definition
 from .signature import default_dtype, has_self, option_defaults
 from .tree import Text
 
-DEFINING_KEYS = ("kernel", "dispatch", "dtypes", "dtype_from", "strides")
-ANY_DEVICE = "CompositeExplicitAutograd"
-_DISPATCH_KEYS = (*(device.dispatch_key for device in DEVICES), ANY_DEVICE)
+# Those of a factory whose options are resolved for it.
+_DENSE_KEYS = (*(name for name, key in DISPATCH_KEYS.items() if key.is_dense), ANY_DEVICE)
 _DTYPE_NAMES = {**{name: (one,) for name, one in MEMBERS[DTYPE.type_name].items()}, **DTYPE_GROUPS}
 _FLOORS: dict[str, bool | int | float] = {"bool": False, "int": 0, "float": 0.0}
 
 
 def define(entry: Entry) -> Definition:
+    is_described = not entry.fields.keys().isdisjoint(DEFINING_KEYS)
+    dispatch = _dispatch(entry, _DENSE_KEYS if is_described else DISPATCH_KEYS)
     if "kernel" not in entry.fields and "dispatch" not in entry.fields:
-        remedy = "Add a `kernel`, a `dispatch` or a `forward`."
-        entry.errors.append(entry.func.error("nothing computes this operator", remedy))
+        if entry.is_opmints or "doc" in entry.fields:
+            remedy = "Add a `kernel`, a `dispatch` or a `forward`."
+            entry.errors.append(entry.func.error("nothing computes this operator", remedy))
+        # As in PyTorch, the kernel then has the operator's own name.
+        name = entry.schema.name + "_out" * bool(entry.schema.outs)
+        dispatch = {IMPLICIT: name if is_kernel_name(name) else function_name(name)}
+    # A kernel for every device is one of PyTorch's only if the entry is written as PyTorch's are.
+    resolved = {ANY_DEVICE} if entry.is_opmints else set()
+    is_dense = all(DISPATCH_KEYS[key].is_dense or key in resolved for key in dispatch)
+    if not entry.is_factory:
+        _check_reachable(entry, dispatch)
     return Definition(
         entry.schema,
         _kernel(entry),
-        _dispatch(entry),
+        dispatch,
         _dtypes(entry),
         _dtype_from(entry),
         _strides(entry),
+        is_direct=not entry.is_factory or not (is_described or is_dense),
     )
+
+
+def _check_reachable(entry: Entry, dispatch: dict[str, str]) -> None:
+    """Without a tensor or options, the dispatcher cannot choose a device's kernel."""
+    has_tensor = any(each.type.base == "Tensor" for each in entry.schema.arguments)
+    if dispatch and not has_tensor and dispatch.keys().isdisjoint(COMPOSITES):
+        missing = [name for name in OPTION_NAMES if not entry.schema.argument(name)]
+        lacks = f", and this lacks {', '.join(missing)}" if missing else ", and returns one tensor"
+        message = f"no tensor says which kernel to call. A factory takes all four options{lacks}"
+        remedy = f"End the arguments with `*, ...`, or use the key `{ANY_DEVICE}`."
+        entry.errors.append(entry.func.error(message, remedy))
 
 
 def _kernel(entry: Entry) -> Schedule | None:
@@ -53,20 +78,28 @@ def _kernel(entry: Entry) -> Schedule | None:
     return scheduled
 
 
-def _dispatch(entry: Entry) -> dict[str, str]:
+def _dispatch(entry: Entry, allowed: Collection[str]) -> dict[str, str]:
     dispatch = {}
     for keys, kernel in entry.mapping("dispatch").values():
         name = kernel.value if isinstance(kernel, Text) else ""
-        if not IDENTIFIER.fullmatch(name) or function_name(name) != name:
+        if not is_kernel_name(name) and not entry.schema.name.startswith("__"):
             remedy = "Give a plain C++ name, in lower case, without a namespace."
             entry.errors.append(kernel.error("this cannot name a C++ function", remedy))
         for key in keys.words() or [keys]:
-            if key.value not in _DISPATCH_KEYS:
-                remedy = suggest(key.value.upper(), _DISPATCH_KEYS)
+            if key.value not in DISPATCH_KEYS:
+                remedy = suggest(key.value.upper(), allowed, suggest(key.value, allowed))
                 entry.errors.append(key.error(f"unknown dispatch key `{key.value}`", remedy))
+            elif key.value not in allowed:
+                message = f"`{key.value}` cannot stand beside `kernel`, `dtypes` and their kin"
+                entry.errors.append(key.error(message, f"Use one of: {', '.join(allowed)}."))
             elif key.value in dispatch:
                 entry.errors.append(key.error(f"`{key.value}` has two kernels", "Remove one."))
-            dispatch[key.value] = name
+            else:
+                dispatch[key.value] = name
+    composites = [key for key in dispatch if key in COMPOSITES]
+    if len(composites) > 1:
+        message = f"`{composites[0]}` and `{composites[1]}` both serve every device"
+        entry.errors.append(entry.fields["dispatch"][0].error(message, "Keep one."))
     return dispatch
 
 

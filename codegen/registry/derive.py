@@ -1,32 +1,62 @@
 """The `autogen` key: the `out=`, `*_like` and `new_*` forms of an operator."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from ..diagnostics import Mistake
 from ..names import IDENTIFIER
-from ..schema.model import Literal, Return, Schema
+from ..schema.model import Argument, Literal, Return, Schema
 from ..schema.options import MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, SELF, inputs
 from ..schema.types import concrete
 from .entry import Entry
 from .forward import compose, unchanged
-from .model import Operator, ShapeOf
+from .model import Operator, Refusal, ShapeOf
 from .signature import signature_mistakes
+from .tree import Text
 
 _OPTIONS = tuple(option.argument for option in OPTIONS)
 
 
-def derive(entry: Entry, operator: Operator | None) -> list[Operator]:
+def derive(entry: Entry, operator: Operator | None) -> list[Operator | Refusal]:
     """`operator` is None where the entry is in error. Its names are checked all the same."""
-    derived = []
+    derived: list[Operator | Refusal] = []
     for name in entry.words("autogen"):
+        if not entry.is_factory:
+            derived += [_of_ordinary(operator, name)] if operator else []
+            continue
         try:
             make = _maker(entry.schema.name, name.value)
             if operator:
-                derived.append(replace(_checked(make, operator), position=name.position))
+                form = _checked(make, operator)
+                derived.append(replace(form, position=name.position, source=operator))
         except Mistake as mistake:
             entry.errors.append(name.error(mistake.message, mistake.remedy))
     return derived
+
+
+def _of_ordinary(operator: Operator, full_name: Text) -> Operator | Refusal:
+    """Only the `out=` form of an operator that returns one new tensor."""
+    name, _, overload = full_name.value.partition(".")
+    schema = operator.schema
+    is_plain = [each.type for each in schema.returns] == [SELF.type] and not (
+        schema.argument(OUT.name) or any(each.type.alias for each in schema.arguments)
+    )
+    if is_plain and name == schema.name and _is_out(overload) and IDENTIFIER.fullmatch(overload):
+        form = _with_out(schema, overload, schema.arguments)
+        return replace(operator, schema=form, position=full_name.position, source=operator)
+    message = f"only PyTorch itself can derive `{full_name.value}` with `autogen`"
+    remedy = "Give it an entry and kernels of its own, or leave it out with --only."
+    # `normal.out`, which `normal_` derives, does not stand in the way of the other `normal`s.
+    names = (full_name.value, *[name] * (name == schema.name))
+    return Refusal(names, full_name.error(message, remedy))
+
+
+def _is_out(overload: str) -> bool:
+    return overload == "out" or overload.endswith("_out")
+
+
+def _with_out(schema: Schema, overload: str, kept: Iterable[Argument]) -> Schema:
+    return replace(schema, overload=overload, arguments=(*kept, OUT), returns=(Return(OUT.type),))
 
 
 def _checked(make: Callable[[Operator], Operator], operator: Operator) -> Operator:
@@ -40,7 +70,7 @@ def _checked(make: Callable[[Operator], Operator], operator: Operator) -> Operat
 
 def _maker(own: str, full_name: str) -> Callable[[Operator], Operator]:
     name, dot, overload = full_name.partition(".")
-    is_out = overload == "out" or overload.endswith("_out")
+    is_out = _is_out(overload)
     forms = {f"{own}_like": _like, f"new_{own}": _new}
     if not dot or IDENTIFIER.fullmatch(overload):
         if name == own and is_out:
@@ -57,10 +87,8 @@ def _maker(own: str, full_name: str) -> Callable[[Operator], Operator]:
 
 
 def _out(operator: Operator, overload: str) -> Operator:
-    kept = tuple(each for each in operator.schema.arguments if each.name not in OPTION_NAMES)
-    schema = replace(
-        operator.schema, overload=overload, arguments=(*kept, OUT), returns=(Return(OUT.type),)
-    )
+    kept = (each for each in operator.schema.arguments if each.name not in OPTION_NAMES)
+    schema = _with_out(operator.schema, overload, kept)
     return replace(operator, schema=schema, defaults=_only_memory_format(operator))
 
 

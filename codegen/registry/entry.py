@@ -6,20 +6,16 @@ from ..diagnostics import Diagnostic, Mistake, suggest
 from ..names import IDENTIFIER
 from ..schema.model import Schema
 from ..schema.parser import parse_schema
-from .signature import signature_mistakes
+from .signature import has_factory_form, signature_mistakes
 from .tree import Mapping, Sequence, Text, Tree
 
-KEYS = (
-    "func",
-    "doc",
-    "kernel",
-    "dispatch",
-    "forward",
-    "dtypes",
-    "dtype_from",
-    "strides",
-    "autogen",
-)
+DEFINING_KEYS = ("kernel", "dtypes", "dtype_from", "strides")
+# An entry that has one of these is a factory.
+FACTORY_KEYS = (*DEFINING_KEYS, "forward")
+_PYTORCH_KEYS = """variants tags python_module category_override device_check device_guard
+cpp_no_default_args structured structured_delegate structured_inherits precomputed ufunc_inner_loop
+manual_cpp_binding manual_kernel_registration use_const_ref_for_mutable_tensors""".split()
+KEYS = dict.fromkeys(("func", "doc", *FACTORY_KEYS, "dispatch", "autogen", *_PYTORCH_KEYS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +28,12 @@ class Entry:
     sound: bool
     fields: dict[str, tuple[Text, Tree]]
     errors: list[Diagnostic]
+    is_factory: bool = True
+
+    @property
+    def is_opmints(self) -> bool:
+        """Whether it says anything that only a factory of opmint's can."""
+        return "..." in self.func.value or not self.fields.keys().isdisjoint(FACTORY_KEYS)
 
     def text(self, key: str) -> Text | None:
         if key not in self.fields:
@@ -62,14 +64,36 @@ class Entry:
         if key not in self.fields:
             return {}
         name, value = self.fields[key]
-        if isinstance(value, Mapping) and value.items:
+        # An ordinary operator may get its kernels elsewhere.
+        if isinstance(value, Mapping) and (value.items or not self.is_factory):
             return value.by_key(self.errors)
         remedy = "Indent lines such as `CPU: my_kernel` under it."
         self.errors.append(name.error(f"`{key}` must be a mapping", remedy))
         return {}
 
 
-def read_entry(tree: Tree, errors: list[Diagnostic]) -> Entry | None:
+def read_entries(trees: list[Tree], errors: list[Diagnostic]) -> list[Entry]:
+    entries = [entry for tree in trees if (entry := _read_entry(tree, errors))]
+    # An `out=` form belongs with the other overloads of its name.
+    ordinary = {
+        entry.schema.name
+        for entry in entries
+        if entry.parsed and not entry.is_opmints and not entry.schema.outs
+        if not has_factory_form(entry.schema)
+    }
+    return [_checked(entry, ordinary) if entry.parsed else entry for entry in entries]
+
+
+def _checked(entry: Entry, ordinary: set[str]) -> Entry:
+    schema = entry.schema
+    is_theirs = bool(schema.outs) and schema.name in ordinary
+    is_factory = entry.is_opmints or (has_factory_form(schema) and not is_theirs)
+    mistakes = list(signature_mistakes(schema, is_factory))
+    entry.errors.extend(map(entry.func.locate, mistakes))
+    return Entry(entry.func, schema, True, not mistakes, entry.fields, entry.errors, is_factory)
+
+
+def _read_entry(tree: Tree, errors: list[Diagnostic]) -> Entry | None:
     """None where there is no `func` to read."""
     starts = "Start each entry with `- func:`, and indent its other keys to match `func`."
     if not isinstance(tree, Mapping):
@@ -96,6 +120,4 @@ def read_entry(tree: Tree, errors: list[Diagnostic]) -> Entry | None:
         )
         named = Schema(name if IDENTIFIER.fullmatch(name) else "", overload, (), ())
         return Entry(func, named, False, False, fields, errors)
-    mistakes = list(signature_mistakes(schema))
-    errors += map(func.locate, mistakes)
-    return Entry(func, schema, True, not mistakes, fields, errors)
+    return Entry(func, schema, True, True, fields, errors)

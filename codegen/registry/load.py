@@ -2,17 +2,26 @@
 
 from pathlib import Path
 
-from ..diagnostics import Diagnostic, InputError, Mistake, Position, read_source, suggest
+from ..diagnostics import (
+    Diagnostic,
+    InputError,
+    Mistake,
+    Position,
+    SourceFile,
+    read_source,
+    suggest,
+)
 from ..names import function_name
 from ..schema.options import OPTION_NAMES, OUT
 from ..schema.types import concrete
-from .define import DEFINING_KEYS, check_default_dtype, define
+from .define import check_default_dtype, define
 from .derive import derive
-from .entry import Entry, read_entry
+from .entry import DEFINING_KEYS, Entry, read_entries
 from .forward import Forward, compose, unchanged
-from .model import Operator, Registry
+from .model import Operator, Refusal, Registry
 from .namespace import namespace_problem
 from .signature import has_self, option_defaults
+from .traits import internal_feature, traits_of
 from .tree import Sequence, parse_tree
 
 MAX_FORWARDS = 16
@@ -20,25 +29,35 @@ MAX_FORWARDS = 16
 
 def load_registry(path: Path) -> Registry:
     """Raises `InputError`."""
-    tree = parse_tree(read_source(path))
+    return parse_registry(read_source(path))
+
+
+def parse_registry(file: SourceFile) -> Registry:
+    tree = parse_tree(file)
     if tree is None:
         return Registry((), "")
     if not isinstance(tree, Sequence):
         remedy = "Start each entry with `- func:`."
         raise InputError([tree.error("a registry is a list of entries", remedy)])
     errors: list[Diagnostic] = []
-    entries = [entry for item in tree.items if (entry := read_entry(item, errors))]
+    entries = read_entries(tree.items, errors)
     resolver = _Resolver(entries)
-    operators = []
+    found: list[Operator | Refusal] = []
     for entry in entries:
         operator = resolver.operator(entry)
         derived = derive(entry, operator) if entry.schema.name else []
-        operators += [operator, *derived] if operator else []
+        reason = internal_feature(entry)
+        for form in [operator, *derived] if operator else []:
+            if isinstance(form, Operator) and reason:
+                form = Refusal((form.schema.name, form.schema.full_name), reason)
+            found.append(form)
+    operators = [each for each in found if isinstance(each, Operator)]
     errors += _duplicates(operators, entries)
     namespace = _namespace(entries, errors)
     if errors:
         raise InputError(errors)
-    return Registry(tuple(operators), namespace)
+    refusals = tuple(each for each in found if isinstance(each, Refusal))
+    return Registry(tuple(operators), namespace, refusals, len(entries))
 
 
 class _Resolver:
@@ -58,23 +77,28 @@ class _Resolver:
             make = self._forwarding if "forward" in entry.fields else self._defining
             self._done[entry] = operator = make(entry, doc.value.strip() if doc else "")
             self._open.pop()
-            if operator:
+            if operator and operator.is_factory:
                 check_default_dtype(entry, operator.definition)
         return self._done[entry]
 
     def _defining(self, entry: Entry, doc: str) -> Operator | None:
-        definition, schema = define(entry), entry.schema
+        definition, schema, traits = define(entry), entry.schema, traits_of(entry)
         if not entry.sound:
             return None
-        defaults = option_defaults(schema)
-        return Operator(schema, doc, definition, unchanged(schema), defaults, entry.func.position)
+        bindings, defaults = (
+            ({}, {}) if not entry.is_factory else (unchanged(schema), option_defaults(schema))
+        )
+        position = entry.func.position
+        return Operator(
+            schema, doc, definition, bindings, defaults, position, traits, entry.is_factory
+        )
 
     def _forwarding(self, entry: Entry, doc: str) -> Operator | None:
-        for key in DEFINING_KEYS:
+        for key in (*DEFINING_KEYS, "dispatch"):
             if key in entry.fields:
                 message = f"an entry with `forward` takes its `{key}` from its target"
                 entry.errors.append(entry.fields[key][0].error(message, "Remove one of the two."))
-        text, schema = entry.text("forward"), entry.schema
+        text, schema, traits = entry.text("forward"), entry.schema, traits_of(entry)
         if not text:
             return None
         try:
@@ -91,7 +115,10 @@ class _Resolver:
         inherited = {name: value for name, value in target.defaults.items() if name not in decided}
         defaults = inherited | option_defaults(schema)
         position = entry.func.position
-        return Operator(schema, doc or target.doc, target.definition, bindings, defaults, position)
+        doc, definition = doc or target.doc, target.definition
+        return Operator(
+            schema, doc, definition, bindings, defaults, position, traits, source=target
+        )
 
     def _target(self, entry: Entry, name: str) -> Operator | None:
         found = self._entries.get(name)
@@ -104,6 +131,8 @@ class _Resolver:
         if not can_follow or (target and self._steps[entry] > MAX_FORWARDS):
             message = f"these forwards go in a circle, or on for more than {MAX_FORWARDS} steps"
             raise Mistake(0, message, "Forward to an entry with a `kernel` or a `dispatch`.")
+        if target and (not target.is_factory or internal_feature(found)):
+            raise Mistake(0, f"`{name}` is no factory that opmint generates", "Forward to one.")
         if target and target.has_out:
             raise Mistake(0, f"`{name}` is an `out=` form", "Forward to the factory itself.")
         return target
@@ -125,7 +154,9 @@ def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnos
     for operator in operators:
         schema = operator.schema
         types = ((concrete(each.type).plain, each.type.optional) for each in schema.arguments)
-        first = by_signature.setdefault((function_name(schema.name), *types), operator)
+        first = by_signature.setdefault(
+            (function_name(schema.name), len(schema.outs), *types), operator
+        )
         if first is not operator and operator.position not in reported:
             message = f"`{schema.full_name}` has the argument types of `{first.schema.full_name}`"
             remedy = (

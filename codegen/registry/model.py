@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from ..diagnostics import Position
+from ..diagnostics import Diagnostic, Position
 from ..kernel.schedule import Schedule
 from ..schema.enums import Dtype
 from ..schema.model import Argument, Literal, Schema
-from ..schema.options import OUT
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,20 @@ class Definition:
     # The Scalar arguments, and the Python values, whose kinds choose the dtype.
     dtype_from: tuple[Argument | bool | int | float, ...]
     strides: Argument | None
+    # Whether its own entry's calls reach the kernels as they were made, as in PyTorch, with no
+    # option resolved or checked.
+    is_direct: bool = False
+
+
+@dataclass(frozen=True)
+class Traits:
+    """From the keys that PyTorch's registry has."""
+
+    tags: tuple[str, ...] = ()
+    # The arguments that get no default in C++.
+    required: tuple[str, ...] = ()
+    guards_device: bool = True
+    checks_device: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +54,28 @@ class Operator:
     # What an option or the memory format is when the call leaves it out, where a schema says.
     defaults: dict[str, Literal]
     position: Position
+    traits: Traits
+    # False for an ordinary operator.
+    is_factory: bool = True
+    # The operator that it forwards to, or is derived from.
+    source: "Operator | None" = None
 
     @property
     def has_out(self) -> bool:
-        return self.schema.argument(OUT.name) is not None
+        return bool(self.schema.outs)
+
+    @property
+    def is_direct(self) -> bool:
+        return self.definition.is_direct and not self.source
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """An operator that is well formed, but that only PyTorch's own generator can make."""
+
+    # Those that select it.
+    names: tuple[str, ...]
+    reason: Diagnostic
 
 
 @dataclass(frozen=True)
@@ -52,6 +83,9 @@ class Registry:
     operators: tuple[Operator, ...]
     # From the `ns::` prefixes of the schemas, or empty.
     namespace: str
+    refusals: tuple[Refusal, ...] = ()
+    # How many the file has.
+    entries: int = 0
 
     @property
     def definitions(self) -> tuple[Definition, ...]:

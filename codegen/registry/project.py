@@ -1,33 +1,92 @@
-"""The `[tool.opmint]` table of the `pyproject.toml` beside a registry."""
+"""The `[tool.opmint]` table of a project's `pyproject.toml`."""
 
 import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..diagnostics import Diagnostic, InputError, Position, SourceFile, read_source, suggest
 from .namespace import namespace_problem
 
-_KEYS = ("namespace", "sources")
+DEFAULT_REGISTRY = "native_functions.yaml"
+CUDA_CHOICES = ("auto", "on", "off")
+
+_PATHS = ("sources", "include_dirs")
+_LISTS = (*_PATHS, "only", "cxx_flags", "nvcc_flags", "link_flags")
+_KEYS = ("registry", "namespace", "cuda", *_LISTS)
 
 
 @dataclass(frozen=True)
 class Project:
+    registry: Path
+    # Where the table is read from. The file need not exist.
+    path: Path
     namespace: str = ""
+    only: tuple[str, ...] = ()
+    cuda: str = "auto"
     sources: tuple[Path, ...] = ()
+    include_dirs: tuple[Path, ...] = ()
+    cxx_flags: tuple[str, ...] = ()
+    nvcc_flags: tuple[str, ...] = ()
+    link_flags: tuple[str, ...] = ()
 
 
-def load_project(registry: Path) -> Project:
-    """Raises `InputError`."""
-    path = registry.parent / "pyproject.toml"
+def load_project(registry: Path | None) -> Project:
+    """The one beside the registry, else that of the current folder if this is its registry.
+
+    Raises `InputError`.
+    """
+    own = Path("pyproject.toml")
+    if not registry:
+        return _read(own, None)
+    beside = registry.with_name(own.name) if registry.name else own
+    if not beside.is_file() and _mentions(own, registry):
+        project = _read(own, None)
+        if project.registry.resolve() == registry.resolve():
+            return project
+    return _read(beside, registry)
+
+
+def _mentions(path: Path, registry: Path) -> bool:
+    """So that a mistake in some other project's file is no error here."""
+    return path.is_file() and bytes(Path(registry.name)) in path.read_bytes()
+
+
+def namespace_for(project_name: str) -> str:
+    """What a distribution's package is usually called. Empty if that cannot be a namespace."""
+    name = re.sub(r"[-_.\s]+", "_", project_name).lower()
+    return "" if namespace_problem(name) else name
+
+
+def _read(path: Path, registry: Path | None) -> Project:
+    folder = path.parent
     if not path.is_file():
-        return Project()
+        return Project(registry or folder / DEFAULT_REGISTRY, path)
     file = read_source(path)
     try:
-        tools = tomllib.loads(file.text).get("tool")
+        document = tomllib.loads(file.text)
     except (ValueError, RecursionError) as error:
         raise InputError([_syntax_error(file, str(error))]) from None
-    table = tools.get("opmint", {}) if isinstance(tools, dict) else {}
+    table = _at(document, "tool", "opmint")
+    table = _checked(file, {} if table is None else table)
+    lists: dict[str, Any] = {
+        key: tuple(folder / each if key in _PATHS else each for each in table.get(key, ()))
+        for key in _LISTS
+    }
+    is_built_here = _at(document, "build-system", "build-backend") == "opmint.build_meta"
+    implied = namespace_for(str(_at(document, "project", "name") or "")) if is_built_here else ""
+    registry = registry or folder / table.get("registry", DEFAULT_REGISTRY)
+    namespace, cuda = table.get("namespace", implied), table.get("cuda", "auto")
+    return Project(registry, path, namespace, cuda=cuda, **lists)
+
+
+def _at(document: dict[str, Any], table: str, key: str) -> object:
+    found = document.get(table)
+    return found.get(key) if isinstance(found, dict) else None
+
+
+def _checked(file: SourceFile, table: object) -> dict[str, Any]:
     errors = []
 
     def refuse(key: str, message: str, remedy: str) -> None:
@@ -36,19 +95,27 @@ def load_project(registry: Path) -> Project:
         offset = max(file.text.find(key, start), start)
         errors.append(Diagnostic(Position(file, offset), message, remedy))
 
+    def is_text(value: object) -> bool:
+        return isinstance(value, str) and "\0" not in value
+
     if not isinstance(table, dict):
         refuse("opmint", "`tool.opmint` must be a table", "Write `[tool.opmint]`.")
         raise InputError(errors)
-    for key in table.keys() - _KEYS:
-        refuse(key, f"unknown key `{key}`", suggest(key, _KEYS))
-    namespace, sources = table.get("namespace", ""), table.get("sources", [])
-    if "namespace" in table and (problem := namespace_problem(str(namespace))):
-        refuse("namespace", problem, 'Write one such as `namespace = "my_ops"`.')
-    if not isinstance(sources, list) or not all(isinstance(each, str) for each in sources):
-        refuse("sources", "`sources` must be a list of paths", 'Write `sources = ["a.cpp"]`.')
+    for key, value in table.items():
+        if key not in _KEYS:
+            refuse(key, f"unknown key `{key}`", suggest(key, _KEYS))
+        elif key in _LISTS:
+            if not isinstance(value, list) or not all(map(is_text, value)):
+                refuse(key, f"`{key}` must be a list of strings", f'Write `{key} = ["a", "b"]`.')
+        elif not is_text(value):
+            refuse(key, f"`{key}` must be a string", "Put it in quotes.")
+        elif key == "namespace" and (problem := namespace_problem(value)):
+            refuse(key, problem, 'Write one such as `namespace = "my_ops"`.')
+        elif key == "cuda" and value not in CUDA_CHOICES:
+            refuse(key, f"`cuda` cannot be `{value}`", suggest(value, CUDA_CHOICES))
     if errors:
         raise InputError(errors)
-    return Project(str(namespace), tuple(path.parent / source for source in sources))
+    return table
 
 
 def _syntax_error(file: SourceFile, message: str) -> Diagnostic:

@@ -9,7 +9,7 @@ from ..diagnostics import Mistake, suggest
 from ..schema.enums import MEMBERS, Member
 from ..schema.model import Argument, Literal, Return, Schema, Symbol, Type
 from ..schema.options import DTYPE, MEMORY_FORMAT, OPTION_NAMES, OPTIONS, OUT, SELF, inputs
-from ..schema.types import ARGUMENT_TYPES, BASE_TYPES, accepts
+from ..schema.types import ARGUMENT_TYPES, BASE_TYPES, FACTORY_TYPES, accepts, row_of
 
 MAX_ARGUMENTS = 32
 MAX_NAME_LENGTH = 100
@@ -21,8 +21,27 @@ _TORCH_WORDS = ("Ellipsis", "NoneType")
 _FORMS = "End the arguments with `*, ...`, or with `*, Tensor(a!) out` for an `out=` form."
 
 
-def signature_mistakes(schema: Schema) -> Iterator[Mistake]:
-    yield from name_mistakes(schema)
+def has_factory_form(schema: Schema) -> bool:
+    """Whether it is meant as a factory, or as the `out=` form of one."""
+    options = [schema.argument(name) for name in OPTION_NAMES]
+    if schema.outs:
+        is_placed = schema.outs == (OUT,) and not any(options)
+    else:
+        is_placed = all(each and each.keyword_only for each in options)
+    if not is_placed or [each.type for each in schema.returns] != [_result(schema).type]:
+        return False
+    types = (each.type for each in schema.arguments if each != OUT and each.type.base in BASE_TYPES)
+    return all(each.plain in FACTORY_TYPES and not each.alias for each in types)
+
+
+def _result(schema: Schema) -> Return:
+    return Return(OUT.type if schema.argument(OUT.name) else Type("Tensor"))
+
+
+def signature_mistakes(schema: Schema, is_factory: bool = True) -> Iterator[Mistake]:
+    # Python's own methods are read, and refused only if they are to be generated.
+    if is_factory or not (schema.name.startswith("__") or schema.overload == "from"):
+        yield from name_mistakes(schema)
     if len(schema.arguments) > MAX_ARGUMENTS:
         yield Mistake(0, f"more than {MAX_ARGUMENTS} arguments", "Pass some as a list.")
     seen: set[str] = set()
@@ -38,8 +57,8 @@ def signature_mistakes(schema: Schema) -> Iterator[Mistake]:
                 "Give it a default, or move it.",
             )
         defaulted |= bool(argument.default)
-        yield from _argument_mistakes(argument)
-    yield from _form_mistakes(schema)
+        yield from _argument_mistakes(argument, is_factory)
+    yield from _form_mistakes(schema) if is_factory else _result_mistakes(schema)
 
 
 def name_mistakes(schema: Schema) -> Iterator[Mistake]:
@@ -56,19 +75,44 @@ def _is_keyword(name: str) -> bool:
     return keyword.iskeyword(name) or name in _TORCH_WORDS or name.startswith("__")
 
 
-def _argument_mistakes(argument: Argument) -> Iterator[Mistake]:
-    name, type_, default = argument.name, argument.type, argument.default
-    if _is_keyword(name) or name == "requires_grad":
-        yield Mistake(argument.offset, f"the name `{name}` is reserved", f"Call it `{name}_`.")
+def _type_mistake(type_: Type, offset: int) -> Mistake | None:
     if type_.base not in BASE_TYPES:
         known = [each for each in ARGUMENT_TYPES if each in BASE_TYPES]
-        yield Mistake(argument.offset, f"unknown type `{type_.base}`", suggest(type_.base, known))
-    elif type_.plain not in ARGUMENT_TYPES or (type_.alias and name != OUT.name):
-        remedy = suggest("", ARGUMENT_TYPES)
+        return Mistake(offset, f"unknown type `{type_.base}`", suggest(type_.base, known))
+    if type_.plain == "bool[]" and not 0 < (type_.length or 0) <= 4:
+        return Mistake(offset, "torch has only lists of 1 to 4 bools", "Write `bool[2]`.")
+    if type_.plain not in ARGUMENT_TYPES or (type_.alias and type_.base != "Tensor"):
+        return Mistake(offset, f"an operator cannot have a `{type_}`", suggest("", ARGUMENT_TYPES))
+    return None
+
+
+def _result_mistakes(schema: Schema) -> Iterator[Mistake]:
+    offset, aliases = schema.returns_offset, {each.type.alias for each in schema.arguments}
+    for type_ in (each.type for each in schema.returns):
+        if mistake := _type_mistake(type_, offset):
+            yield mistake
+        elif type_.plain == "str" or (type_.is_list and not row_of(type_).returned):
+            yield Mistake(offset, f"an operator cannot return a `{type_}`", "Return a tensor.")
+        elif type_.is_mutable and type_.alias not in aliases:
+            yield Mistake(offset, f"no argument is a `{type_}`", "Mark the one that it returns.")
+
+
+def _argument_mistakes(argument: Argument, is_factory: bool) -> Iterator[Mistake]:
+    name, type_, default = argument.name, argument.type, argument.default
+    # PyTorch's own operators have both of these.
+    if (_is_keyword(name) and (is_factory or name != "from")) or (
+        is_factory and name == "requires_grad"
+    ):
+        yield Mistake(argument.offset, f"the name `{name}` is reserved", f"Call it `{name}_`.")
+    is_unfit = type_.plain not in FACTORY_TYPES or (type_.alias and name != OUT.name)
+    if is_factory and is_unfit and type_.base in BASE_TYPES:
+        remedy = suggest("", FACTORY_TYPES)
         yield Mistake(argument.offset, f"a factory cannot take a `{type_}`", remedy)
-    elif type_ == Type("Generator"):
+    elif mistake := _type_mistake(type_, argument.offset):
+        yield mistake
+    elif type_.base == "Generator" and not type_.optional:
         yield Mistake(argument.offset, "torch has only optional generators", "Write `Generator?`.")
-    elif default and default.value is not None and type_.is_list and type_.optional:
+    elif is_factory and default and default.value is not None and type_.is_list and type_.optional:
         remedy = "torch has no other default for it. Use None, or drop the `?`."
         yield Mistake(default.offset, "an optional list can only default to None", remedy)
     elif default and not (accepts(type_, default.value) and _torch_reads(default.value)):
@@ -111,7 +155,7 @@ def _form_mistakes(schema: Schema) -> Iterator[Mistake]:
         given = schema.argument(wanted.name)
         if given and not _is_like(given, wanted):
             yield Mistake(given.offset, f"`{given}` has the wrong form", f"Write `*, {wanted}`.")
-    result = Return(OUT.type if out else Type("Tensor"))
+    result = _result(schema)
     if [replace(each, name="") for each in schema.returns] != [result]:
         yield Mistake(schema.returns_offset, "a factory returns one tensor", f"Write `{result}`.")
 

@@ -113,9 +113,11 @@ DEVICES = (
     Device("cpu", "CPU", generated=True),
     Device("cuda", "CUDA", generated=True, condition="OPMINT_CUDA"),
     Device("meta", "Meta", generated=True),
-    Device("mps", "MPS"),
+    Device("mps", "MPS", condition="__APPLE__"),
     Device("xpu", "XPU"),
     Device("privateuseone", "PrivateUse1"),
+    Device("mtia", "MTIA", condition="OPMINT_MTIA"),
+    Device("hpu", "HPU", condition="OPMINT_HPU"),
 )
 
 # The members of each schema type, under every name that a default may use.

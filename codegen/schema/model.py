@@ -1,6 +1,7 @@
 """A parsed `func:` line. Each class prints back with PyTorch's spacing."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class Type:
     def plain(self) -> str:
         """The name in the table of types: without annotation, length or a final `?`."""
         return self.base + "?" * self.optional_items + "[]" * self.is_list
+
+    @property
+    def is_mutable(self) -> bool:
+        return "!" in self.alias
 
     def __str__(self) -> str:
         alias = f"({self.alias})" if self.alias else ""
@@ -75,8 +80,16 @@ class Schema:
     def full_name(self) -> str:
         return f"{self.name}.{self.overload}" if self.overload else self.name
 
+    @cached_property
+    def outs(self) -> tuple[Argument, ...]:
+        return tuple(each for each in self.arguments if each.keyword_only and each.type.is_mutable)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Argument]:
+        return {argument.name: argument for argument in reversed(self.arguments)}
+
     def argument(self, name: str) -> Argument | None:
-        return next((argument for argument in self.arguments if argument.name == name), None)
+        return self._by_name.get(name)
 
     def __str__(self) -> str:
         positional = [str(argument) for argument in self.arguments if not argument.keyword_only]

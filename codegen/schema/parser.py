@@ -17,7 +17,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _ESCAPES = {"a": "\a", "b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
-_WORDS: dict[str, Literal] = {"None": None, "True": True, "False": False}
+_WORDS: dict[str, Literal] = {"None": None, "True": True, "False": False, "Mean": 1}
 _SHAPE = "A schema reads `name(int n, *, ...) -> Tensor`."
 MAX_SCHEMA_LENGTH = 8192
 MAX_LIST_LENGTH = 64

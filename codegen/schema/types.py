@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from .enums import MEMBERS
 from .model import Literal, Symbol, Type
 
-# Every base type of PyTorch's grammar. Those without a row below are parsed but not generated.
+# Every base type of PyTorch's grammar. Those without a row below are parsed, and then refused.
 BASE_TYPES = (
     *("Tensor", "Scalar", "SymInt", "int", "float", "bool", "str", "ScalarType", "Layout"),
     *("Device", "MemoryFormat", "Generator", "DeviceIndex", "Dimname", "DimVector", "QScheme"),
@@ -18,14 +18,17 @@ class ArgumentType:
     name: str
     cpp: str
     python: str
-    # The class of runtime/python_types.h that reads it from a Python object.
-    reader: str
+    # The class of runtime/python_types.h that reads it from a Python object. A type without one
+    # is only for ordinary operators.
+    reader: str = ""
     # Its type in a generated kernel, which sees nothing of torch. None if kernels cannot use it.
     kernel: str | None = None
     # The Python types of the literals that it takes, or that its items take.
     literals: tuple[type, ...] = ()
     by_reference: bool = False
     cpp_optional: str = ""
+    # As a result, where that differs from `cpp` and from `python`.
+    returned: tuple[str, str] | None = None
     # For a symbolic type, the row of its plain twin.
     concrete: str = ""
     # Higher for a type that also takes the Python objects of a lower one, as float takes ints.
@@ -54,6 +57,7 @@ ARGUMENT_TYPES = {
             (bool, int, float),
             breadth=3,
             by_reference=True,
+            returned=("at::Scalar", "complex"),
         ),
         ArgumentType(
             "Tensor", "at::Tensor", "torch.Tensor", "Tensor", "opmint::Tensor", by_reference=True
@@ -66,6 +70,7 @@ ARGUMENT_TYPES = {
             _INTS,
             (int,),
             cpp_optional="at::OptionalIntArrayRef",
+            returned=("std::vector<int64_t>", "list[int]"),
             breadth=1,
         ),
         ArgumentType(
@@ -76,6 +81,7 @@ ARGUMENT_TYPES = {
             _INTS,
             (int,),
             cpp_optional="at::OptionalSymIntArrayRef",
+            returned=("std::vector<c10::SymInt>", "list[int]"),
             concrete="int[]",
             breadth=1,
         ),
@@ -86,15 +92,42 @@ ARGUMENT_TYPES = {
             "Floats",
             "opmint::List<double>",
             (int, float),
+            returned=("std::vector<double>", "list[float]"),
             breadth=2,
         ),
-        ArgumentType("ScalarType", "at::ScalarType", "torch.dtype | type[complex]", "Dtype"),
+        ArgumentType(
+            "ScalarType",
+            "at::ScalarType",
+            "torch.dtype | type[complex]",
+            "Dtype",
+            returned=("at::ScalarType", "torch.dtype"),
+        ),
         ArgumentType("Layout", "at::Layout", "torch.layout", "Layout"),
         ArgumentType("Device", "at::Device", "torch.device | str | int", "Device", breadth=2),
         ArgumentType("MemoryFormat", "at::MemoryFormat", "torch.memory_format", "MemoryFormat"),
         ArgumentType("Generator", "at::Generator", "torch.Generator", "Generator"),
+        ArgumentType(
+            "Tensor[]",
+            "at::TensorList",
+            "Sequence[torch.Tensor]",
+            returned=("std::vector<at::Tensor>", "list[torch.Tensor]"),
+        ),
+        ArgumentType(
+            "Tensor?[]",
+            "c10::List<std::optional<at::Tensor>>",
+            "Sequence[torch.Tensor | None]",
+            by_reference=True,
+        ),
+        ArgumentType("Scalar[]", "at::ArrayRef<at::Scalar>", "Sequence[complex]"),
+        ArgumentType("bool[]", "std::array<bool, {length}>", "Sequence[bool]"),
+        ArgumentType("DeviceIndex", "at::DeviceIndex", "int", literals=(int,)),
+        ArgumentType("SymBool", "c10::SymBool", "bool | torch.SymBool"),
+        ArgumentType("QScheme", "at::QScheme", "torch.qscheme"),
+        ArgumentType("Storage", "at::Storage", "torch.UntypedStorage"),
+        ArgumentType("Stream", "at::Stream", "torch.Stream"),
     )
 }
+FACTORY_TYPES = tuple(name for name, row in ARGUMENT_TYPES.items() if row.reader)
 
 
 def row_of(type_: Type) -> ArgumentType:

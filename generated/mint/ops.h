@@ -4,8 +4,11 @@
 
 #include <ATen/core/Tensor.h>
 
+#include <array>
 #include <optional>
 #include <string_view>
+#include <tuple>
+#include <vector>
 
 #define MINT_OPS_API C10_EXPORT
 

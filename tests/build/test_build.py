@@ -67,12 +67,13 @@ def test_the_example_of_the_readme_builds_from_a_wheel_in_an_awkward_folder(tmp_
 
     def build(*more):
         program = (
-            f"import opmint.cli; print(opmint.cli.main({[*arguments, *more]!r}), opmint.__file__)"
+            "import sys, opmint.cli; sys.stderr = sys.stdout\n"
+            f"print(opmint.cli.main({[*arguments, *more]!r}), opmint.__file__)"
         )
         return python(program, path=site)
 
     done = f"0 {site}/opmint/__init__.py\n"
-    assert "undefined reference to `my_ops::native::answer_cpu" in build()
+    assert "failed: no source defines answer_cpu" in build()
     assert build(f"--source={folder}/by hand.cpp").endswith(done)
 
     # The package runs wherever it is put.
@@ -112,3 +113,10 @@ def test_architectures_are_read_as_torch_reads_them():
         "-gencode=arch=compute_120,code=sm_120",
         "-gencode=arch=compute_120,code=compute_120",
     ]
+    assert architecture_flags("Ampere;8.0") == architecture_flags("8.0 8.6+PTX")
+
+
+def test_without_torch_a_build_says_so(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    assert main(["build", str(ROOT / "native_functions.yaml"), "--out", str(tmp_path)]) == 1
+    assert capsys.readouterr().err == "error: building needs torch. Install it beside opmint.\n"

@@ -3,17 +3,21 @@
 import dataclasses
 import functools
 import importlib
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from opmint.build.compile import compile_package
+from opmint.build.compile import compile_in
+from opmint.build.ninja import locked
 from opmint.build.toolchain import Cuda, find_toolchain
 from opmint.emit.outputs import outputs
 from opmint.emit.package import Package
-from opmint.emit.writer import changes, mark_of
+from opmint.emit.writer import mark_of
 from opmint.registry.load import load_registry
+from opmint.registry.project import Project
+from opmint.registry.selection import select
 
 ROOT = Path(__file__).parents[2]
 BUILT = ROOT / "build" / "tests"
@@ -23,11 +27,11 @@ HAS_NVCC = bool(shutil.which("nvcc"))
 
 
 @functools.cache
-def build(registry, namespace, sources=(), on_host=False):
+def build(registry, namespace, sources=(), on_host=False, only=(), cuda=HAS_NVCC):
     """The imported package. With `on_host`, its CPU tensors are written by its CUDA code."""
     namespace += "_on_host" * on_host
-    files = outputs(Package(load_registry(registry), namespace), registry.name)
-    toolchain = find_toolchain("on" if HAS_NVCC and not on_host else "off")
+    files = outputs(Package(select(load_registry(registry), only), namespace), registry.name)
+    toolchain = find_toolchain("on" if cuda and not on_host else "off")
     if on_host:
         path = "csrc/runtime/cpu_loop.h"
         files[path] = f"// {mark_of(path)}\n" + (MOCK / "cpu_loop.h").read_text()
@@ -35,8 +39,9 @@ def build(registry, namespace, sources=(), on_host=False):
         BUILT.mkdir(parents=True, exist_ok=True)
         (BUILT / "libcudart_static.a").write_bytes(b"!<arch>\n")
         toolchain = dataclasses.replace(toolchain, cuda=Cuda(MOCK / "nvcc", (), BUILT))
-    changes(BUILT / namespace, files).apply()
-    compile_package(BUILT / namespace, files, sources, toolchain)
+    project = Project(registry, Path(), sources=tuple(sources))
+    with locked(BUILT / namespace) as lock:
+        compile_in(BUILT / namespace, files, project, toolchain, lock)
     if str(BUILT) not in sys.path:
         sys.path.insert(0, str(BUILT))
     importlib.invalidate_caches()
@@ -64,3 +69,22 @@ def program_output(sources, folder, namespace, flags):
     command += ["-I", BUILT, f"-l{namespace}_ops"] if namespace else []
     subprocess.run([*command, "-ltorch_cpu", "-lc10", "-o", program], check=True)
     return subprocess.run(program, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def shell(*command, cwd=None, ok=True, **variables):
+    """What a program prints on both streams. This Python's own programs come first on its path."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        [str(each) for each in command],
+        cwd=cwd,
+        env={**os.environ, "PATH": path, **{name: str(each) for name, each in variables.items()}},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    assert (done.returncode == 0) == ok, done.stdout
+    return done.stdout
+
+
+def copy_of_example(name, folder):
+    return Path(shutil.copytree(ROOT / "examples" / name, folder / f"my {name}"))

@@ -1,5 +1,9 @@
 """Which of the program's own functions a call may reach."""
 
+import re
+
+from tree_sitter import Node
+
 from .calls import Call, bare
 from .declarations import Function, functions_named, is_in_class, variables_of
 from .namespaces import is_library, is_torch
@@ -33,9 +37,23 @@ def own_members(unit: Unit, call: Call, members: list[Function]) -> list[Functio
     receiver = bare(call.receiver or call.callee)
     if receiver.type == "this":
         return members
-    variables = variables_of(unit, receiver) if members else ()
-    words = {word for each in variables for word in WORD.findall(each.specifiers)}
+    words = set(WORD.findall(_declared_type(unit, receiver))) if members else set()
     return [each for each in members if words.intersection(each.scope[-1:])]
+
+
+def is_of_library(unit: Unit, receiver: Node) -> bool:
+    """Whether it is declared as a standard container, or the like."""
+    declared = _declared_type(unit, bare(receiver))
+    return bool(re.match(r"\s*(?:const\s+)?std::(?!\w+_ptr|optional|reference)", declared))
+
+
+def _declared_type(unit: Unit, node: Node) -> str:
+    """For `auto`, what makes the value says it: `std::make_unique<Pool>`."""
+    texts = []
+    for each in variables_of(unit, node):
+        made = "".join(map(each.unit.text, each.initializer)).partition("(")[0]
+        texts.append(each.specifiers + f" {made}" * ("auto" in each.specifiers))
+    return " ".join(texts)
 
 
 def is_torch_call(unit: Unit, call: Call) -> bool:

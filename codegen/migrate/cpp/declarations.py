@@ -93,6 +93,15 @@ class Function:
             return None
         return next((each for each in ancestors(self.declaration) if each.type in _CLASSES), None)
 
+    @cached_property
+    def is_internal(self) -> bool:
+        """Whether other files cannot call it."""
+        spaces = (
+            each for each in ancestors(self.declaration) if each.type == "namespace_definition"
+        )
+        is_static = "static" in self.returns and not self.owner
+        return is_static or any(not each.child_by_field_name("name") for each in spaces)
+
     @property
     def may_be_member(self) -> bool:
         return bool(self.owner) or "::" in self.unit.text(whole_name(self.token))

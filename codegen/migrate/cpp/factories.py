@@ -91,7 +91,7 @@ def _add_registry(factories: Factories, path: Path, namespace: str) -> None:
     namespace = namespace or registry.namespace or load_project(path).namespace
     overloads = defaultdict(list)
     for operator in registry.operators:
-        if all(map(operator.schema.argument, OPTION_NAMES)):
+        if operator.is_factory and not operator.has_out:
             overloads[operator.schema.name].append(operator)
     for name, operators in overloads.items():
         for operator in operators:

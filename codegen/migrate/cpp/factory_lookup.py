@@ -14,6 +14,7 @@ from .inference import receiver_type
 from .kinds import DTYPE, OPTIONS, TENSOR, TYPE_PROPERTIES, Kind, Type
 from .namespaces import expand, is_library, searched
 from .overloads import Overload, argument_type, viable
+from .program import macros_named
 from .unit import Unit
 
 _KINDS = {
@@ -37,6 +38,8 @@ def factory_of(unit: Unit, named: list[Factory], call: Call) -> tuple[Factory, V
         candidates, doubt = [each for each in named if is_tensor and each.home == Home.METHOD], SAFE
     else:
         candidates, doubt = (_qualified if call.qualifier else _unqualified)(unit, named, call)
+    if candidates and "__VA_ARGS__" in unit.text(call.node):
+        raise Manual("`__VA_ARGS__` hides which argument is which. Split the options by hand.")
     factory = _chosen(unit, candidates, call) if candidates else None
     return (factory, doubt) if factory else None
 
@@ -60,6 +63,14 @@ def _lives_in(factory: Factory, namespace: tuple[str, ...]) -> bool:
 
 def _qualified(unit: Unit, named: list[Factory], call: Call) -> tuple[list[Factory], Verdict]:
     qualifier = expand(unit, call.qualifier)
+    if (
+        qualifier[0].isupper()
+        and macros_named(unit, qualifier[0])
+        and _chosen(unit, _in_first(named, ("at",)), call)
+    ):
+        raise Manual(
+            f"The macro `{qualifier[0]}` hides the namespace. Write it out, and run again."
+        )
     if is_library(unit, qualifier):
         return _in_first(named, qualifier), SAFE
     around = searched(unit, call.name, call.node.start_byte)
@@ -115,21 +126,23 @@ def _chosen(unit: Unit, candidates: list[Factory], call: Call) -> Factory | None
     types = [argument_type(unit, each) for each in call.arguments]
     forms = [each for factory in candidates for each in _overloads(factory)]
     fitting = viable(forms, types)
-    if not fitting and OPTIONS in types:
-        # The guess at some other argument's type must be wrong.
+    if not fitting:
+        # The guess at some argument's type must be wrong.
         fitting = viable(forms, [each if each == OPTIONS else None for each in types])
-        if not fitting:
-            raise Manual(f"No form of `{call.name}` that opmint knows fits. Split it by hand.")
+    if not fitting and OPTIONS in types:
+        raise Manual(f"No form of `{call.name}` that opmint knows fits. Split it by hand.")
     packed = [each for each in fitting if each and len(types) > len(each.before)]
     if not packed:
         return None
     factory, index = packed[0], max(len(each.before) for each in packed)
     # `to` converts, and a kernel is split already, so many of their calls pass a dtype by itself.
     is_strict = factory.schema.returns[0].type.alias or factory.home == Home.NATIVE
-    if is_strict and types[index] not in (OPTIONS, TYPE_PROPERTIES):
+    text = " ".join(unit.text(call.arguments[index]).split())[:60]
+    is_doubtful = is_strict and types[index] not in (OPTIONS, TYPE_PROPERTIES)
+    if is_doubtful and (types[index] or not re.search(r"(?i)opt(?:ion)?s", text)):
         return None
-    if len(packed) < len(fitting) or len({(len(each.before), each.after) for each in packed}) > 1:
-        text = " ".join(unit.text(call.arguments[index]).split())[:60]
+    shapes = {(len(each.before), each.after) for each in packed}
+    if is_doubtful or len(packed) < len(fitting) or len(shapes) > 1:
         raise Manual(
             f"`{text}` may be options or another argument. "
             "If it is options, write `at::TensorOptions(...)` around it, and run again."

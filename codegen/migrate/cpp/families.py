@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from ...schema.options import OPTION_NAMES
-from .callees import own_members
+from .callees import is_of_library, own_members
 from .calls import Call, is_member, parts_of
 from .declarations import PARAMETERS, Function, Variable, declarations, declared_at
 from .inference import receiver_type
@@ -21,12 +22,19 @@ from .kinds import DEVICE, DTYPE, LAYOUT, NUMBER, OPTIONS, Kind, wrapped
 from .mutations import hidden_words
 from .namespaces import expand, is_library
 from .overloads import Overload, argument_type, viable
-from .program import Program
+from .program import Program, visible
 from .type_names import aliases, parameter_type
 from .unit import WORD, Unit, ancestors, field, remembered, span_of
 
 # The indexes of the parameters that are options.
 Places = tuple[int, ...]
+
+
+class Group(NamedTuple):
+    """The functions of one scope, among which C++ chooses by their parameters."""
+
+    functions: list[Function]
+    overloads: list[Overload[Places]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,40 +45,45 @@ class Family:
     bystanders: tuple[Function, ...]
 
     @cached_property
-    def overloads(self) -> list[Overload[Places]]:
-        """Only one of a function's declarations has its defaults."""
-        distinct: dict[object, Overload[Places]] = {}
-        forms = map(_overload, (*self.members, *self.bystanders))
-        for form in sorted(forms, key=lambda each: each.required):
-            distinct.setdefault((form.parameters, form.is_variadic), form)
-        return list(distinct.values())
+    def groups(self) -> list[Group]:
+        by_place = defaultdict(list)
+        for function in (*self.members, *self.bystanders):
+            by_place[function.scope, function.unit if function.is_internal else None].append(
+                function
+            )
+        return [Group(each, _distinct(each)) for each in by_place.values()]
 
     def meanings(self, unit: Unit, call: Call) -> set[Places]:
         """For each function that the call may mean, the options that it passes to this family."""
-        qualifier = expand(unit, call.qualifier)
-        is_ours = not qualifier or any(
-            each[-len(qualifier) :] == qualifier for each in self._scopes
-        )
-        if receiver_type(unit, call) or (not is_ours and is_library(unit, qualifier)):
+        groups, is_certain = self._reached(unit, call)
+        if not any(form.meaning for group in groups for form in group.overloads):
             return {()}
         if any(each.type == "parameter_pack_expansion" for each in call.arguments):
-            return {(), *(each.meaning for each in self.overloads)}
+            return {(), *(form.meaning for group in groups for form in group.overloads)}
         types = [argument_type(unit, each) for each in call.arguments]
-        fitting = viable(self.overloads, types)
+        fitting = [each for group in groups for each in viable(group.overloads, types)]
         if not fitting:
             return {(), (types.index(OPTIONS),)} if OPTIONS in types else {()}
         meanings = {tuple(index for index in each if index < len(types)) for each in fitting}
-        # A class from a library may have a member of this name.
-        is_blind = call.receiver and any(
-            types[index] is None for each in meanings for index in each
-        )
-        if not is_ours or (is_blind and not own_members(unit, call, list(self.members))):
-            meanings.add(())
-        return meanings
+        # A library's class may have a member of this name, but hardly one that takes options.
+        is_plain = call.receiver and all(types[at] == OPTIONS for each in meanings for at in each)
+        return meanings if is_certain or is_plain else meanings | {()}
 
-    @cached_property
-    def _scopes(self) -> set[tuple[str, ...]]:
-        return {each.scope for each in self.members}
+    def _reached(self, unit: Unit, call: Call) -> tuple[list[Group], bool]:
+        """Those that the call can name, and whether it is sure to name one of them."""
+        groups = [each for each in self.groups if _is_in_reach(unit, each.functions[0])]
+        if call.receiver:
+            if receiver_type(unit, call) or is_of_library(unit, call.receiver):
+                return [], True
+            groups = [each for each in groups if any(one.may_be_member for one in each.functions)]
+            own = [each for each in groups if own_members(unit, call, each.functions)]
+            return own or groups, bool(own)
+        qualifier = expand(unit, call.qualifier)
+        named = [each for each in groups if _ends_alike(each.functions[0].scope, qualifier)]
+        if not qualifier or named or is_library(unit, qualifier):
+            return named if qualifier else groups, True
+        # That of a derived class, perhaps.
+        return groups, False
 
     @cached_property
     def new_names(self) -> dict[tuple[Places, int], tuple[str, ...]]:
@@ -90,6 +103,29 @@ class Family:
                 names[places, place] = next(filter(taken.isdisjoint, spellings))
                 taken.update(names[places, place])
         return names
+
+
+def _distinct(functions: list[Function]) -> list[Overload[Places]]:
+    """Only one of a function's declarations has its defaults."""
+    distinct: dict[object, Overload[Places]] = {}
+    for form in sorted(map(_overload, functions), key=lambda each: each.required):
+        distinct.setdefault((form.parameters, form.is_variadic), form)
+    return list(distinct.values())
+
+
+def _is_in_reach(unit: Unit, function: Function) -> bool:
+    """A header may be included after whatever it calls."""
+    is_source = unit.source.path.suffix in (".cpp", ".cc", ".cxx", ".cu")
+    is_elsewhere = function.is_internal and function.unit not in visible(unit)
+    return not (
+        is_source and is_elsewhere and function.unit.source.path.suffix == unit.source.path.suffix
+    )
+
+
+def _ends_alike(scope: tuple[str, ...], qualifier: tuple[str, ...]) -> bool:
+    """A definition after `using namespace` has only the end of its scope."""
+    length = min(len(scope), len(qualifier))
+    return length > 0 and scope[-length:] == qualifier[-length:]
 
 
 def _bare_words(function: Function) -> set[str]:

@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from ..edits import Edit, Span
-from ..sites import SAFE, Manual, Verdict, unsafe
+from ..sites import SAFE, Safety, Verdict, unsafe
 from .calls import Call, as_call
 from .declarations import function_around
 from .motion import commute
@@ -17,24 +17,28 @@ _EAGER = re.compile(
     r"(?:argument|initializer)_list|init_declarator|declaration|(?:return|expression)_statement"
     r"|(?:call|field|assignment|parenthesized|binary|compound_literal)_expression"
 )
+# What may have a body of one statement, which then gets braces.
+_HEADS = re.compile(r"(?:if|for|while|case)_statement|for_range_loop|else_clause")
+_NOWHERE = Verdict(
+    Safety.MANUAL,
+    "The options may have side effects, and would be evaluated several times. "
+    "Give them a local variable, and run again.",
+)
 _REORDERED = unsafe("The options move ahead of the rest of the statement, which may notice.")
 
 
-def hoist(unit: Unit, call: Call, argument: Node, declaration: str) -> tuple[Edit, Verdict]:
-    """Raises `Manual`."""
+def hoist(unit: Unit, call: Call, argument: Node, declaration: str) -> tuple[Edit | None, Verdict]:
     node = unit.node_at(*span_of(call.node))
     others = [each for each in call.operands if each != argument]
     while (parent := node.parent) and _runs_once(unit, parent):
         others += _operands_beside(unit, parent, node)
         node = parent
-    if not _can_precede(unit, node):
-        raise Manual(
-            "The options may have side effects, and would be evaluated several times. "
-            "Give them a local variable, and run again."
-        )
-    source, start = unit.source, node.start_byte
-    gap = source.newline + source.indent_at(start) if source.starts_line(start) else " "
-    edit = Edit(span_of(node), (f"{declaration} = ", span_of(argument), ";" + gap, span_of(node)))
+    if not parent or not _can_precede(unit, node, parent):
+        return None, _NOWHERE
+    source, start, is_in_block = unit.source, node.start_byte, parent.type == "compound_statement"
+    gap = source.line_break(start) if source.starts_line(start) else " "
+    parts = (f"{declaration} = ", span_of(argument), ";" + gap, span_of(node))
+    edit = Edit(span_of(node), parts if is_in_block else ("{ ", *parts, " }"))
     return edit, SAFE if all(commute(unit, each, argument) for each in others) else _REORDERED
 
 
@@ -58,12 +62,13 @@ def _operands_beside(unit: Unit, parent: Node, child: Node) -> list[Node]:
     return [call.receiver] if call and call.receiver and not covers(call.callee, child) else []
 
 
-def _can_precede(unit: Unit, statement: Node) -> bool:
-    block, before = statement.parent, statement.prev_sibling
-    if not (block and before and block.type == "compound_statement"):
+def _can_precede(unit: Unit, statement: Node, parent: Node) -> bool:
+    before = statement.prev_sibling
+    is_body = _HEADS.fullmatch(parent.type) and statement.type.endswith("statement")
+    if not before or not (parent.type == "compound_statement" or is_body):
         return False
     # An `#else` may be the other body of an `if` that has no braces.
-    is_open = before.type.startswith(("if_", "for_", "while_")) and unit.text(before)[-1] != "}"
+    is_open = is_body or (_HEADS.fullmatch(before.type) and unit.text(before)[-1] != "}")
     return (
         statement.type.endswith(("statement", "declaration"))
         and not unit.macro_at(statement.start_byte)

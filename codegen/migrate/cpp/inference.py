@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from .callees import callees, is_torch_call, own_members
 from .calls import NAMES, Call, as_call, bare, parts_of
-from .declarations import Variable, non_locals, variables_of
+from .declarations import Variable, functions_named, non_locals, resolve, variables_of
 from .factories import torch_api
 from .kinds import (
     BRACES,
@@ -48,6 +48,7 @@ _LITERALS = table(
 _DTYPE_CONSTANT = re.compile(
     r"k(?:Byte|Char|Short|Long|Half|Double|Bool|Complex\w+|Q?U?Int\w*|B?Float\w*|[UIF]\d+)"
 )
+_TENSOR_USE = re.compile(r"\w+\.(options|scalar_type|data_ptr)\s*[(<]")
 # The names of torch's functions that give a tensor.
 _OPERATOR = re.compile(r"(?!.*(?:type|device|option|layout|format))[a-z\d_]+")
 
@@ -70,10 +71,14 @@ def type_of(unit: Unit, node: Node) -> Type | None:
             return named_type(unit, unit.text(field(node, "type")))
         case "conditional_expression":
             sides = {type_of(unit, field(node, each)) for each in ("consequence", "alternative")}
-            return NUMBER if sides == {NUMBER, None} else agreed(sides)
+            # Beside a dtype, the other side may be an optional one.
+            beside_unknown = {NUMBER: NUMBER, DTYPE: wrapped(DTYPE)}
+            known = agreed(sides - {None})
+            return beside_unknown.get(known) if known and None in sides else known
         case "binary_expression" | "unary_expression" | "update_expression":
-            operands = (type_of(unit, each) for each in node.named_children)
-            return TENSOR if TENSOR in operands else NUMBER
+            operands = [type_of(unit, each) for each in node.named_children]
+            is_joined = STRING in operands and node.children[1].type == "+"
+            return TENSOR if TENSOR in operands else STRING if is_joined else NUMBER
     return _LITERALS.get(node.type)
 
 
@@ -83,7 +88,23 @@ def _element(type_: Type | None) -> Type | None:
 
 
 def variable_type(variable: Variable) -> Type | None:
-    return _variable_type(variable.unit, variable)
+    return _variable_type(variable.unit, variable) or _type_by_use(variable.unit, variable)
+
+
+@remembered()
+def _type_by_use(unit: Unit, variable: Variable) -> Type | None:
+    """An `auto` local is a tensor if it has a member that nothing else in sight has."""
+    if not variable.scope or "auto" not in variable.specifiers:
+        return None
+    for offset in unit.uses(variable.name, variable.scope):
+        use = _TENSOR_USE.match(unit.code, offset)
+        if (
+            use
+            and not functions_named(unit, use[1])
+            and resolve(unit, variable.name, offset) == (variable,)
+        ):
+            return TENSOR
+    return None
 
 
 @remembered()
@@ -165,6 +186,8 @@ def _torch_method_type(call: Call, owner: Type | None) -> Type | None:
         return TYPE_META if owner in (TENSOR, OPTIONS) else None
     if call.name == "type":
         return TYPE_PROPERTIES if owner == TENSOR else DEVICE if owner == DEVICE else None
+    if call.name == "toScalarType" and call.arguments:
+        return TYPE_PROPERTIES
     if call.name == "index" and call.arguments:
         return owner
     known = GETTERS.get(call.name) or METHODS.get(call.name)
@@ -180,7 +203,7 @@ def _call_type(unit: Unit, call: Call) -> Type | None:
     if call.qualifier[:1] == ("std",):
         if first and call.name in ("move", "make_optional") and (given := type_of(unit, first)):
             return given if call.name == "move" else wrapped(given)
-        return NUMBER if call.name in _ARITHMETIC else None
+        return NUMBER if call.name in _ARITHMETIC else STRING if call.name == "to_string" else None
     if not is_torch_call(unit, call):
         return agreed(named_type(each.unit, each.returns) for each in callees(unit, call))
     if call.name == "dtype_or_default":

@@ -1,5 +1,6 @@
 """The types that the rules tell apart, and the names in torch's C++ API that have them."""
 
+import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -123,5 +124,10 @@ READERS = table(
         "elementSize pinned_memory_or_default": NUMBER,
         "check_tensor_options_and_extract_memory_format": wrapped(MEMORY_FORMAT),
     }
+)
+# What these read may change while the tensor stays the same one, or is a setting of the process.
+FLEETING = re.compile(
+    r"\b(?:\w*(?:size|stride|dim|numel|nbytes|storage_offset|ptr)\w*|requires_grad|is_contiguous"
+    r"|is_pinned|suggest_memory_format|get_default_\w+|dtype_or_default)\s*[(<]"
 )
 CASTS = ("static_cast", "const_cast", "reinterpret_cast")

@@ -19,7 +19,9 @@ def listing(unit: Unit, old: Node, items: list[Parts]) -> tuple[Span, Parts]:
     indent = source.indent_at(stretch.start)
     if line == opening:
         indent += "\t" if "\t" in indent else "    "
-    line_break = " \\" * bool(unit.macro_at(stretch.start)) + source.newline + indent
+    line_break = (
+        " \\" * bool(unit.macro_at(stretch.start)) + source.newline_at(stretch.start) + indent
+    )
     parts: list[str | Span] = []
     for comment in unquoted(unit.comments_in(stretch), chain(*items)):
         parts += [comment, line_break if source.text.startswith("//", comment.start) else " "]
@@ -48,8 +50,7 @@ def _width(part: str | Span) -> int:
 
 
 def _is_in_column(unit: Unit, node: Node) -> bool:
-    """Whether it stands right below its neighbour."""
-    before = node.prev_named_sibling
-    if not before or not unit.source.starts_line(node.start_byte):
-        return False
-    return unit.position(before.start_byte).column == unit.position(node.start_byte).column
+    """Whether each item of its list has a line of its own, and not only this one."""
+    items = (node.parent or node).named_children
+    on_own_lines = [unit.source.starts_line(each.start_byte) for each in items[:50]]
+    return len(items) > 1 and all(on_own_lines[1:]) and (on_own_lines[0] or len(items) > 2)

@@ -72,7 +72,7 @@ def _removal(unit: Unit, declaration: Span) -> Edit:
     first, last = source.line_around(start), source.line_around(end)
     rest = text[end : min(last.end, end + 200)]
     if comments := unit.comments_in(declaration):
-        gap = source.newline + source.indent_at(start)
+        gap = source.line_break(start)
         parts = [each for comment in comments for each in (comment, gap)]
         return Edit(declaration, tuple(parts if rest.strip() else parts[:-1]))
     if rest.strip():

@@ -1,5 +1,6 @@
 """Whether an expression gives the same value at another place in its function."""
 
+import re
 from bisect import bisect_left
 from typing import NamedTuple
 
@@ -7,11 +8,14 @@ from tree_sitter import Node
 
 from ..edits import Span
 from .declarations import FUNCTIONS, Variable, function_around, resolve, variables_of
+from .kinds import FLEETING
 from .mutations import captures, changes, deferring_lambdas
+from .program import is_macro, macros_named
 from .purity import is_pure
 from .sharing import disturbances, is_quiet, names_in, reads_shared_state
-from .unit import Unit, ancestors, covers, field, remembered, span_of
+from .unit import WORD, Unit, ancestors, covers, field, remembered, span_of
 
+_NAMES_A_TYPE = re.compile(r"sizeof|\w<(?!(?:at|c10|torch)::|\d)[\w\s:,]*>")
 _LOOPS = ("for_statement", "for_range_loop", "while_statement", "do_statement")
 
 
@@ -33,7 +37,7 @@ class _Window(NamedTuple):
 
 def is_same_at(unit: Unit, node: Node, local: Variable, use: Node) -> bool:
     """Whether a part of a local's initializer, written again at a use of it, gives the same."""
-    if not is_pure(unit, node):
+    if not is_pure(unit, node) or not _is_movable(unit, node):
         return False
     names, is_shared = _reads(unit, node)
     if not names and not is_shared:
@@ -41,9 +45,17 @@ def is_same_at(unit: Unit, node: Node, local: Variable, use: Node) -> bool:
     window = _window(unit, local, use)
     if not window or not all(_is_unchanged(unit, name, window, local, use) for name in names):
         return False
-    if not is_shared and not unit.uses("set_data"):
+    # Copies of a tensor share what `set_data` replaces, and a module's `to` calls that.
+    if not is_shared and not unit.program.has(r"set_data|nn::|jit::"):
         return True
     return not window.holds_any(_disturbances(unit, function_around(unit, use.start_byte)))
+
+
+def _is_movable(unit: Unit, node: Node) -> bool:
+    """The name of a type or a macro may mean another one further down."""
+    text = unit.text(node)
+    has_macro = any(is_macro(each) and macros_named(unit, each) for each in WORD.findall(text))
+    return not (has_macro or _NAMES_A_TYPE.search(text) or FLEETING.search(text))
 
 
 @remembered()

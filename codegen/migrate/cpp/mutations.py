@@ -203,8 +203,10 @@ def is_harmless(unit: Unit, call: Call) -> bool:
         assigns = any(_ASSIGNMENT.search(home.code, *each.body) for home, each in macros)
         return not assigns and bool(_CHECKING_MACRO.search(call.name))
     if is_torch(unit, call.qualifier):
-        return not call.name.startswith("set_default")
-    return call.name in READERS and is_torch_call(unit, call)
+        is_foreign = {"jit", "serialize", "optim"}.intersection(call.qualifier)
+        return not is_foreign and not call.name.startswith(("set_default", "load"))
+    is_runtime = re.match(r"(?:cuda|hip)[A-Z]", call.name) and not callees(unit, call)
+    return bool(is_runtime) or (call.name in READERS and is_torch_call(unit, call))
 
 
 def deferring_lambdas(unit: Unit, use: Node, variable: Variable) -> list[Node]:

@@ -28,6 +28,8 @@ def check_declarations(program: Program, family: Family) -> None:
             raise Manual(f"Its declaration at {where} needs the preprocessor. Split it by hand.")
         if (len(function.parameters), places_of(function)) not in defined:
             raise Manual("Its definition is not in the given paths. Add the file that has it.")
+        if family.name in ("forward", "backward") and _bases(function):
+            raise Manual("torch calls it without its name, as in `apply`. Split it by hand.")
         if not has_root and _may_override(function):
             raise Manual(f"At {where} it may override a function outside the given paths.")
         for place in places_of(function):
@@ -44,14 +46,17 @@ def _is_broken(function: Function) -> bool:
     return any(not re.search(r"=\s*\{", text) for text in texts)
 
 
+def _bases(function: Function) -> str:
+    parts = function.owner.children if function.owner else []
+    return "".join(function.unit.text(each) for each in parts if each.type == "base_class_clause")
+
+
 def _may_override(function: Function) -> bool:
-    unit, owner = function.unit, function.owner
-    if re.search(r"\)[^()]*\b(?:override|final)\b", unit.text(function.declarator)):
+    if re.search(r"\)[^()]*\b(?:override|final)\b", function.unit.text(function.declarator)):
         return True
-    bases = [each for each in owner.children if each.type == "base_class_clause"] if owner else []
     # Outside the program, only a class of torch's could declare it.
-    is_derived = any(re.search(r"\b(?:at|c10)\s*::", unit.text(each)) for each in bases)
-    return is_derived and "static" not in function.returns
+    is_derived = re.search(r"\b(?:at|c10)\s*::", _bases(function))
+    return bool(is_derived) and "static" not in function.returns
 
 
 def _check_parameter(function: Function, place: int) -> None:
@@ -81,7 +86,12 @@ def _check_parameter(function: Function, place: int) -> None:
 
 def _check_overloads(family: Family) -> None:
     """No call may come to mean another function."""
-    for first, second in permutations(family.overloads, 2):
+    forms = (form for group in family.groups for form in group.overloads)
+    distinct = {
+        (each.parameters, each.is_variadic): each
+        for each in sorted(forms, key=lambda each: -each.required)
+    }
+    for first, second in permutations(distinct.values(), 2):
         new, other = split_overload(first), split_overload(second)
         least = (
             max(new.required, first.meaning[0] + 1) if first.meaning else len(new.parameters) + 1

@@ -41,6 +41,8 @@ class Value(NamedTuple):
     is_certain: bool = True
     # True if it is only read back from options that could hold anything.
     is_opaque: bool = False
+    # Whether its strings would mean the same anywhere.
+    is_movable: bool = True
 
     @property
     def is_optional(self) -> bool:

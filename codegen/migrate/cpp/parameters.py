@@ -73,7 +73,10 @@ def repacking(unit: Unit, body: Span, still_used: Split) -> Edit:
         indent = source.indent_at(unit.node_at(*body).children[1].start_byte)
         # A comment after the brace stays on its line.
         comments = unit.comments_in(Span(head.end, line.end))
-        gap, head = source.newline + indent, Span(head.start, (comments or [head])[-1].end)
+        gap, head = (
+            source.newline_at(body.start) + indent,
+            Span(head.start, (comments or [head])[-1].end),
+        )
     parts: list[str | Span] = [head]
     for variable, names in still_used.items():
         declared = f"{'const ' * variable.is_const}auto {variable.name} ="

@@ -17,6 +17,7 @@ from .unit import Unit
 _CALLEE = re.compile(r"\((?<!\)\()[\s\\]*(?:>[\w:\s]*<|/\*.*?\*/\s*)?(\w+)")
 # What gives a call away even in a file that is only included by those that include torch.
 _TELLS = ("ptions", "opts", "new_", "_like")
+_IN_MACRO = re.compile(r"define\b(?:.*\\\r?\n)*?.*?\b(?:at|torch)::")
 
 
 def plan_cpp(
@@ -38,6 +39,7 @@ def plan_cpp(
             or any(each in text for each in _TELLS)
             or torch_headers(unit)[1:]
         )
-        return rules.sites_in(unit, called) if may_be_torchs or unit in signatures.work else []
+        has_work = may_be_torchs or unit in signatures.work or _IN_MACRO.search(text)
+        return rules.sites_in(unit, called) if has_work else []
 
     return {unit.source: partial(sites_in, unit) for unit in program.units}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -55,8 +56,8 @@ class Rewrite(NamedTuple):
 class Rewriter:
     unit: Unit
     unpack: Unpacker
-    # How many names have been tried for the new locals of each function.
-    _tried: dict[Span, int] = field(default_factory=dict)
+    # The last local that was added to each function.
+    _added: dict[Span, str] = field(default_factory=dict)
 
     def __call__(
         self, call: Call, indexes: Sequence[int], spell: Callable[[dict[int, Passed]], NewCall]
@@ -72,16 +73,20 @@ class Rewriter:
             if parameter := self._repeated_macro_parameter(options, new):
                 verdict = unsafe(f"The macro would evaluate `{parameter}` more or less often.")
             impure = [each for each in options.operands if not is_pure(self.unit, each)]
-            if len(impure) > 1 or any(new.times(each) != 1 for each in impure):
+            must_hoist = len(impure) > 1 or any(new.times(each) != 1 for each in impure)
+            if must_hoist or _is_repeated_at_length(argument, new):
                 name = self._fresh_name(argument)
-                passed[index] = Passed(self._held_in(name, options), (name,))
-                new = spell(passed)
-                unused = "[[maybe_unused]] " * (name not in new.pieces)
-                edit, order = hoist(
-                    self.unit, call, argument, f"{unused}const at::TensorOptions {name}"
-                )
-                edits.append(edit)
-                verdict = max(verdict, order)
+                held = passed | {index: Passed(self._held_in(name, options), (name,))}
+                shorter = spell(held)
+                attribute = "[[maybe_unused]] " * (name not in shorter.pieces)
+                declared = f"{attribute}const at::TensorOptions {name}"
+                edit, order = hoist(self.unit, call, argument, declared)
+                if edit and (must_hoist or order == SAFE):
+                    passed, new, verdict = held, shorter, max(verdict, order)
+                    edits.append(edit)
+                    self._added[function_around(self.unit, argument.start_byte)] = name
+                elif must_hoist:
+                    raise Manual(order.reason)
         return Rewrite((*edits, self._edit(call, new)), max(verdict, new.verdict))
 
     def _repeated_macro_parameter(self, options: Options, new: NewCall) -> str | None:
@@ -107,12 +112,13 @@ class Rewriter:
 
     def _fresh_name(self, node: Node) -> str:
         unit, function = self.unit, function_around(self.unit, node.start_byte)
-        while True:
-            number = self._tried[function] = self._tried.get(function, 0) + 1
+        last = self._added.get(function, "options_0")
+        for number in count(int(last.partition("_")[2] or 1) + 1):
             name = f"options_{number}" if number > 1 else "options"
             is_free = all(is_member(unit, each) for each in unit.uses(name, function))
             if is_free and name not in hidden_words(unit, function):
-                return name
+                break
+        return name
 
     def _edit(self, call: Call, new: NewCall) -> Edit:
         parts: list[str | Span] = [new.before, new.callee]
@@ -125,3 +131,9 @@ class Rewriter:
             parts += [Span(at, stretch.start), *text]
             at = stretch.end
         return Edit(span_of(call.node), (*parts, Span(at, call.node.end_byte), *spans(new.after)))
+
+
+def _is_repeated_at_length(argument: Node, new: NewCall) -> bool:
+    """Whether options that could not be read, and are more than a name, stand in every setting."""
+    is_long = argument.type in ("call_expression", "conditional_expression")
+    return is_long and sum(each == argument for each in new.pieces if isinstance(each, Node)) > 2

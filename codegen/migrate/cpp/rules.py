@@ -13,6 +13,7 @@ from .factories import Factories, Home
 from .families import places_of, variable_of
 from .getters import getter_edits
 from .leftovers import Survivors, unused_locals
+from .macro_calls import macro_sites
 from .rewrite import Rewriter
 from .signatures import Signatures, Work
 from .unit import Unit, span_of
@@ -32,7 +33,11 @@ class Rules:
         """`names` are those of torch's functions that the file may call."""
         rewrite = Rewriter(unit, Unpacker(unit, self.signatures.split))
         work = self.signatures.work.get(unit, Work())
-        found = [*self._caller_sites(rewrite, work), *self._factory_sites(rewrite, names)]
+        found = [
+            *self._caller_sites(rewrite, work),
+            *self._factory_sites(rewrite, names),
+            *macro_sites(unit, self.factories),
+        ]
         found += (
             Site(Span(each.start_byte, each.start_byte), parameters.RULE, Safety.MANUAL, _NAMELESS)
             for each in work.nameless

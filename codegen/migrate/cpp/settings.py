@@ -85,7 +85,8 @@ def of_special_setter(call: Call) -> Value | None:
     """For `dtype<T>()`, `device_index(i)` and `requires_grad()`."""
     if call.name == "dtype" and call.template_arguments:
         name = " ".join(call.template_arguments[1:-1].split())
-        return Value((_DTYPES_OF_TYPES.get(name, f"c10::CppTypeToScalarType<{name}>::value"),))
+        dtype = _DTYPES_OF_TYPES.get(name, f"c10::CppTypeToScalarType<{name}>::value")
+        return Value((dtype,), is_movable=name in _DTYPES_OF_TYPES)
     if call.name == "device_index":
         return Value(fill("at::Device(at::kCUDA, {})", tuple(call.arguments)))
     return Value(("true",)) if call.name == REQUIRES_GRAD and not call.arguments else None
@@ -119,7 +120,7 @@ def merged(unit: Unit, base: Options, top: Options) -> Options | None:
                 text = fill("{}.value_or({})", new.text, old.text)
             else:
                 text = fill("({}.has_value() ? {} : {})", new.text, new.text, old.text)
-            new = Value(text, old.is_certain, old.is_opaque or new.is_opaque)
+            new = Value(text, old.is_certain, old.is_opaque or new.is_opaque, old.is_movable)
         values[setting] = new
     return Options(values, operands)
 
@@ -143,6 +144,7 @@ def either(unit: Unit, node: Node, first: Options, second: Options) -> Options:
                 value = sides[0]
             # A Device and a DeviceType may have no common type.
             elif setting != "device":
-                value = Value(fill("({} ? {} : {})", (field(node, "condition"),), *texts))
+                text = fill("({} ? {} : {})", (field(node, "condition"),), *texts)
+                value = Value(text, is_movable=all(each.is_movable for each in sides))
         values[setting] = value
     return Options(values, (node,))

@@ -6,16 +6,26 @@ from dataclasses import dataclass, field
 
 from tree_sitter import Node
 
-from ..sites import SAFE, TOO_DEEP, Manual, Safety, Verdict
+from ..sites import SAFE, TOO_DEEP, Manual, Safety, Verdict, unsafe
 from .callers import Caller, callers
-from .declarations import Function, Variable
+from .calls import Call
+from .declarations import Function, Variable, variables_of
 from .factories import Factories
-from .families import Family, family_named, function_of, option_declarators, places_of, variable_of
+from .families import (
+    Family,
+    Places,
+    family_named,
+    function_of,
+    option_declarators,
+    places_of,
+    variable_of,
+)
 from .obstacles import check_declarations
 from .parameters import declaration_edits, split_call
 from .program import Program
 from .rewrite import Rewriter
-from .unit import Unit
+from .sharing import is_quiet
+from .unit import Unit, span_of
 from .unpack import Split, Unpacker
 
 
@@ -101,6 +111,17 @@ def _successors(family: Family) -> Iterator[tuple[Variable, tuple[str, ...]]]:
                 yield variable, family.new_names[places, place]
 
 
+def _aliasing(family: Family, unit: Unit, call: Call, places: Places) -> Verdict:
+    """Through a reference, a function sees what it does to the caller's options."""
+    passed = (call.arguments[each] for each in places)
+    variables = (each for node in passed for each in variables_of(unit, node))
+    if any(not each.scope and not each.is_const for each in variables) and not all(
+        is_quiet(each.unit, span_of(each.body)) for each in family.members if each.body
+    ):
+        return unsafe("The function may change these options, and would no longer see that.")
+    return SAFE
+
+
 def _verdict(family: Family, calls: list[Caller], rewriters: dict[Unit, Rewriter]) -> Verdict:
     """That of its least safe declaration or call."""
     verdict = SAFE
@@ -111,6 +132,7 @@ def _verdict(family: Family, calls: list[Caller], rewriters: dict[Unit, Rewriter
         for unit, call, places in calls:
             where = unit.position(call.node.start_byte)
             safety, reason = split_call(rewriters[unit], call, places).verdict
+            safety, reason = max((safety, reason), _aliasing(family, unit, call, places))
             if safety > verdict.safety:
                 verdict = Verdict(safety, f"At {where}: {reason}")
     except (Manual, RecursionError) as error:

@@ -18,6 +18,7 @@ _SPECIFIER = re.compile(
     r"\b(?:const|constexpr|static|inline|extern|virtual|friend|mutable|volatile|thread_local"
     r"|struct|class|enum|typename|signed|[A-Z]+_[A-Z_]+|__\w+__)\b|\[\[.*?\]\]|\".*?\"|&"
 )
+_MAP = re.compile(r"[\w\s:]*map\s*<[^,]*,([^,]*)>")
 _TEMPLATE = re.compile(r"[\w\s:]*?(\w+)\s*<([^,]*)(?:,[\s\w]*)?>")
 
 
@@ -35,6 +36,8 @@ def named_type(unit: Unit, specifiers: str) -> Type | None:
         return (
             STRING if pointee == "char" else (inner := named_type(unit, pointee)) and wrapped(inner)
         )
+    if mapped := _MAP.fullmatch(text):
+        return (inner := named_type(unit, mapped[1])) and wrapped(inner)
     if template := _TEMPLATE.fullmatch(text):
         inner = named_type(unit, template[2]) if _WRAPPERS.fullmatch(template[1]) else None
         return inner and wrapped(inner)

@@ -27,7 +27,7 @@ _WORD_START = re.compile(r"\b")
 _MOST_SEARCHES = 200
 _PROSE = re.compile(
     r"""
-      //[^\r\n\\]*+(?:\\(?:\r?\n)?[^\r\n\\]*+)*+
+      //[^\r\n\\]*+(?:\\(?:\r\n?|\n)?[^\r\n\\]*+)*+
     | /\*.*?(?:\*/|\Z)
     | "(?<=R")([^\s()\\]{0,16})\(.*?(?:\)\1"|\Z)
     | "[^"\\\n]*+(?:\\(?:\r\n|.)[^"\\\n]*+)*+"
@@ -35,7 +35,7 @@ _PROSE = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
-_DIRECTIVE = re.compile(r"#[ \t]*(\w*)[^\r\n\\]*+(?:\\[ \t]*(?:\r?\n)?[^\r\n\\]*+)*+")
+_DIRECTIVE = re.compile(r"#[ \t]*(\w*)[^\r\n\\]*+(?:\\[ \t]*(?:\r\n?|\n)?[^\r\n\\]*+)*+")
 _DEFINE = re.compile(r"#\s*define[\s\\]+(\w+)(?:\(([^)]*)\))?")
 _BRACKET = re.compile(r"[()]")
 # Appended to the parser's input. A fragment is parsed with one of these after it.

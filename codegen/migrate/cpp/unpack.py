@@ -141,7 +141,9 @@ class Unpacker:
             if dtype and dtype.is_certain:
                 return options
             if dtype and dtype.has_parameter:
-                return options.set("dtype", Value(fill("c10::dtype_or_default({})", dtype.text)))
+                return options.set(
+                    "dtype", Value(fill("c10::dtype_or_default({})", dtype.text), is_movable=False)
+                )
         return None
 
     def _through(self, variable: Variable, use: Node) -> Options:
@@ -152,7 +154,7 @@ class Unpacker:
             # What it holds for its own initializer.
             self._held[variable] = _ANYTHING
             self._held[variable] = self._contents(variable)
-        is_fixed = variable.scope and not changes(variable)
+        is_fixed = not changes(variable) and variable.unit is self._unit
         values = dict(self._held[variable].values)
         for setting, value in values.items():
             if not is_fixed or value.is_opaque or not self._is_same_at(value, variable, use):
@@ -161,6 +163,10 @@ class Unpacker:
 
     def _is_same_at(self, value: Value, variable: Variable, use: Node) -> bool:
         unit = self._unit
+        # A global may stand in another namespace.
+        is_qualified = all(each.type == "qualified_identifier" for each in value.nodes)
+        if not value.is_movable or not (variable.scope or is_qualified):
+            return False
         if value.has_parameter:
             lists = [captures(unit, each) for each in deferring_lambdas(unit, use, variable)]
             sees_all = all(each.partition(",")[0] in ("&", "=") for each in lists)

@@ -8,12 +8,11 @@ from ..edits import Span
 from ..sites import SAFE, Manual, Verdict, unsafe
 from .creation import Context, Creation, Torch, default_dtypes, positional, spelled
 from .values import Kind, method_of
-from .vocabulary import FACTORIES, TENSOR_TYPES, Nature, legacy_type
+from .vocabulary import CASTS, FACTORIES, OVERWRITES, TENSOR_TYPES, Nature, legacy_type
 
 RULE = "legacy-constructor"
 
 _FILLS = ("zero_", "fill_")
-_OVERWRITES = (*_FILLS, "uniform_", "normal_", "random_", "bernoulli_", "exponential_", "copy_")
 
 _ALIASES = unsafe("It shares an array's memory where the dtypes agree, but the new one copies.")
 _ARRAY_SHAPE = unsafe("A tensor's shape gives a size, but an array's is a tuple and gives data.")
@@ -36,9 +35,11 @@ def legacy_creation(context: Context, call: cst.Call) -> Creation | None:
 
 
 def _of_type(context: Context, call: cst.Call) -> Creation | None:
-    module, meanings = context.module, context.module.meanings(call.func)
+    module, meanings = context.module, context.module.names.meanings(call.func)
     types = (each for each in meanings if each.startswith("torch."))
     if not any(each == "torch.Tensor" or each.rpartition(".")[2] in TENSOR_TYPES for each in types):
+        if _looks_legacy(context, call.func):
+            raise Manual("If this is one of torch's tensor types, use a factory instead.")
         return None
     if len(meanings) > 1:
         raise Manual("Which type this is depends on the run. Choose a dtype and a device instead.")
@@ -58,21 +59,35 @@ def _of_type(context: Context, call: cst.Call) -> Creation | None:
     return creation.setting(context, "device", (module.string(device, call),))
 
 
+def _looks_legacy(context: Context, callee: cst.BaseExpression) -> bool:
+    """A type that is kept in an attribute, or comes from another of the program's modules."""
+    match callee:
+        case cst.Attribute(value=cst.Name(value="self"), attr=cst.Name(value=name)):
+            return name in TENSOR_TYPES or name == "Tensor"
+        case cst.Name(value=name):
+            return name in TENSOR_TYPES and bool(context.module.names.meaning(callee))
+    return False
+
+
 def _of_new(context: Context, call: cst.Call) -> Creation | None:
     module, values, func = context.module, context.values, call.func
     if not isinstance(func, cst.Attribute) or func.attr.value != "new":
         return None
     receiver, kinds = func.value, [values.kind(each.value) for each in positional(call)]
+    follower = _follower(context, call)
     # `hashlib.new("md5")`, `Image.new(...)`, `cls.new()`
-    names = module.bindings(receiver.value, receiver) if isinstance(receiver, cst.Name) else []
+    names = (
+        module.names.bindings(receiver.value, receiver) if isinstance(receiver, cst.Name) else ()
+    )
     is_class = any(
         isinstance(each.node, cst.ClassDef) or each.name in ("self", "cls") for each in names
     )
-    is_other = is_class or module.meaning(receiver) or Kind.STRING in kinds
-    if is_other or values.kind(receiver) not in (None, Kind.TENSOR):
+    is_other = (is_class or module.names.meaning(receiver)) and follower not in OVERWRITES
+    if is_other or Kind.STRING in kinds or values.kind(receiver) not in (None, Kind.TENSOR):
         return None
     is_data = isinstance(receiver, cst.Attribute) and receiver.attr.value in ("data", "weight")
-    is_used_as_one = Kind.SIZE in kinds or _follower(context, call) in _OVERWRITES
+    has_size = any((method_of(each.value) or "__")[1] == "size" for each in call.args)
+    is_used_as_one = has_size or Kind.SIZE in kinds or follower in (*OVERWRITES, *CASTS)
     verdict = SAFE if values.kind(receiver) or is_data or is_used_as_one else _NO_TENSOR
     if verdict != SAFE and "torch" not in module.source.text:
         return None
@@ -112,7 +127,7 @@ def _with_arguments(context: Context, creation: Creation) -> Creation:
             return _with_data(context, creation, data, _SCALAR)
         case cst.Attribute(attr=cst.Name(value="shape")), _:
             return creation.having(_ARRAY_SHAPE, sizes=(span,))
-        case _, None if _follower(context, creation.call) in _OVERWRITES:
+        case _, None if _follower(context, creation.call) in OVERWRITES:
             return creation.having(_PERHAPS_DATA, sizes=numbers)
     raise Manual(
         "The argument may be a size, data, or a tensor to share memory with. "

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import libcst as cst
 
 from ..sites import Manual, Verdict, unsafe
-from .creation import Context, Creation
+from .creation import Context, Creation, keyword_of
 from .rounding import casts_alike
 from .targets import Target, target_of
+from .values import Kind
 from .vocabulary import Nature
 
 RULE = "fold-conversion"
@@ -17,7 +18,7 @@ def fold_conversion(context: Context, creation: Creation, call: cst.Call) -> Cre
     """None if the call converts nothing. Raises `Manual`."""
     if not (target := target_of(context, call)):
         return None
-    _check(creation, target)
+    _check(context, creation, call, target)
     new = creation.having(next(_doubts(creation, target)), outer=call, rule=creation.rule or RULE)
     if target.dtype:
         new = new.setting(context, "dtype", target.dtype).having(dtypes=target.dtypes)
@@ -26,7 +27,7 @@ def fold_conversion(context: Context, creation: Creation, call: cst.Call) -> Cre
     return new.setting(context, "pin_memory", ("True",)) if target.pins else new
 
 
-def _check(creation: Creation, target: Target) -> None:
+def _check(context: Context, creation: Creation, call: cst.Call, target: Target) -> None:
     if any(each.star == "**" for each in creation.call.args):
         raise Manual("`**` may pass the same option already. Fold it by hand.")
     if creation.given("out"):
@@ -35,6 +36,15 @@ def _check(creation: Creation, target: Target) -> None:
         raise Manual("It is pinned before it is converted. Make it where it is needed, by hand.")
     if target.pins and creation.name in ("as_tensor", "new_tensor"):
         raise Manual(f"`{creation.name}` cannot pin. Leave it as it is.")
+    data = next(iter(creation.call.args), None)
+    if target.pins and creation.name == "tensor" and data and creation.owner is None:
+        is_plain = context.values.kind(data.value) in (Kind.SEQUENCE, Kind.INT, Kind.FLOAT)
+        if not is_plain or "jit.script" in context.module.source.text:
+            raise Manual("`tensor` cannot pin an array or a tensor, or in TorchScript. Leave it.")
+    if creation.name == "as_tensor" and keyword_of(call, "copy"):
+        raise Manual("`as_tensor` need not copy. Use `torch.tensor`, and run again.")
+    if data and isinstance(data.value, cst.GeneratorExp):
+        raise Manual("A factory takes no generator. Make it a list, and run again.")
     is_integral = any(each.group in ("integral", "bool") for each in target.dtypes)
     if creation.has("requires_grad") and is_integral:
         raise Manual("A tensor of this dtype cannot require a gradient. Drop `requires_grad`.")

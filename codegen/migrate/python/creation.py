@@ -9,6 +9,7 @@ import libcst as cst
 from ...schema.enums import Dtype
 from ..edits import Edit, Parts, Span, unquoted
 from ..sites import SAFE, Manual, Verdict
+from .imports import name_of_torch
 from .module import Module
 from .values import Number, Values
 from .vocabulary import DTYPES_BY_NAME, Nature
@@ -105,7 +106,7 @@ def positional(call: cst.Call) -> list[cst.Arg]:
 def edits_of(module: Module, creation: Creation) -> tuple[Edit, ...]:
     span = module.span(creation.outer)
     parts = list(_call(module, creation))
-    line_break = module.source.newline + module.source.indent_at(span.start)
+    line_break = module.source.line_break(span.start)
     # Inside the call's brackets, a comment can always end a line.
     for comment in unquoted(module.comments_in(span), parts):
         parts += ["  ", comment, line_break]
@@ -115,7 +116,7 @@ def edits_of(module: Module, creation: Creation) -> tuple[Edit, ...]:
 def finish(module: Module, at: cst.Call, span: Span, parts: Parts) -> tuple[Edit, ...]:
     """The edit, and the import of torch that it may need."""
     name, imports = (
-        module.name_of_torch(at) if any(isinstance(each, Torch) for each in parts) else ("", ())
+        name_of_torch(module, at) if any(isinstance(each, Torch) for each in parts) else ("", ())
     )
     named = tuple(f"{name}.{each}" if isinstance(each, Torch) else each for each in parts)
     return (Edit(span, named), *imports)
@@ -143,7 +144,7 @@ def _call(module: Module, creation: Creation) -> Iterator[str | Span]:
     before, after = ", ", ""
     if call.args and new and (line_end := _end_of_own_line(module, call)):
         before, after, end = (
-            module.source.newline + module.source.indent_at(module.span(call.args[-1]).start),
+            module.source.line_break(module.span(call.args[-1]).start),
             ",",
             line_end,
         )

@@ -6,6 +6,7 @@ libcst's analysis takes a hundred times as long as Python's own parser, which do
 import ast
 import re
 import warnings
+from itertools import compress
 from typing import NamedTuple
 
 from ..sources import Source
@@ -26,9 +27,7 @@ class Excerpt(NamedTuple):
 def whole(source: Source) -> Excerpt:
     # Bytes that are no text can stand only in comments and strings.
     text = source.text if source.text.isascii() else re.sub("[\ud800-\udfff]", "?", source.text)
-    if "\r" not in text:
-        return Excerpt(text, [*source.line_starts, len(text)])
-    return Excerpt(text, [*(each.start() for each in _LINE.finditer(text)), len(text)])
+    return Excerpt(text, [*source.line_starts, len(text)])
 
 
 def excerpt_of(source: Source, hints: Hints) -> Excerpt | None:
@@ -87,11 +86,15 @@ def _cut(parent: ast.AST, relevance: Relevance, lines: list[str]) -> None:
 
 
 def _header(function: ast.FunctionDef | ast.AsyncFunctionDef, relevance: Relevance) -> str:
-    """With only the parameters that are asked for."""
+    """With only the parameters that are asked for, and of a default only that there is one."""
     arguments = function.args
     plain = (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)
     # The annotation of `*sizes` is not that of `sizes`.
     starred = [ast.arg(each.arg) for each in (arguments.vararg, arguments.kwarg) if each]
     wanted = (each for each in (*plain, *starred) if (function, each.arg) in relevance.asked)
+    positional = (*arguments.posonlyargs, *arguments.args)
+    defaulted = {*positional[len(positional) - len(arguments.defaults) :]}
+    defaulted.update(compress(arguments.kwonlyargs, arguments.kw_defaults))
+    listed = ", ".join(ast.unparse(each) + "=None" * (each in defaulted) for each in wanted)
     keyword = "def" if isinstance(function, ast.FunctionDef) else "async def"
-    return f"{keyword} {function.name}({', '.join(map(ast.unparse, wanted))}):"
+    return f"{keyword} {function.name}({'*, ' * bool(listed)}{listed}):"

@@ -21,9 +21,9 @@ _VALUES = {
 
 
 def factory_name(context: Context, call: cst.Call) -> str | None:
-    home, _, name = context.module.meaning(call.func).rpartition(".")
+    home, _, name = context.module.names.meaning(call.func).rpartition(".")
     method = method_of(call)
-    if not home and method and method[1].startswith("new_"):
+    if home != "torch" and method and method[1].startswith("new_"):
         name = method[1]
         return (
             name
@@ -39,7 +39,7 @@ def factory_name(context: Context, call: cst.Call) -> str | None:
 
 
 def named_dtype(context: Context, node: cst.BaseExpression) -> tuple[Dtype, ...]:
-    home, _, name = context.module.meaning(node).rpartition(".")
+    home, _, name = context.module.names.meaning(node).rpartition(".")
     return (DTYPES_BY_NAME[name],) if home == "torch" and name in DTYPES_BY_NAME else ()
 
 

@@ -6,15 +6,17 @@ from functools import cache, cached_property
 
 from .vocabulary import CONVERSIONS, FACTORIES, TENSOR_TYPES
 
-_CONSTRUCTORS = frozenset((*TENSOR_TYPES, "Tensor", "Variable"))
 _METHODS = frozenset(each for each in FACTORIES if each.startswith("new_"))
 
 # These run over the reversed text, where a pattern can begin at a rare character and so be quick.
 _BRACKET = r"\([\s\\)]*"
-_ALIAS = re.compile(r"^[ \t]*(\w+)[ \t]*(?::[^=\n]*)?=[^\n]*?(?:Tensor|Variable)\b(?!\()", re.M)
-_MAY_ALIAS = re.compile(
-    r"rosneT(?<!\(rosneT)[\w.]*[ \t(]*=(?!=)|elbairaV(?<!\(elbairaV)[\w.]*[ \t(]*="
-)
+# A method of what a call returns, which may end on an earlier line.
+_OF_A_CALL = r"[ \t\\]*(?:\.[ \t]*[)\r\n]|[\r\n])"
+
+_RENAMED = re.compile(r" as\s+(\w+)")
+# `= name`, where the name is not called, or a choice between two such.
+_ASSIGNED = re.compile(r"=[\s(]*+([\w.]++)(?: if [^\n]* else ([\w.]++))?[ \t)]*+[#\r\n;]")
+_TARGET = re.compile(r"(\w+)(?=\s*(?::[^=\n:]*)?\Z)")
 
 
 @cache
@@ -27,8 +29,9 @@ class Hints:
         self._text = text
 
     def may_match(self) -> bool:
-        return ("torch" in self._text or "new" in self._text) and self.are_within(
-            0, len(self._text)
+        text = self._text
+        return ("torch" in text or "new" in text or "Tensor" in text) and self.are_within(
+            0, len(text)
         )
 
     def are_within(self, start: int, end: int) -> bool:
@@ -40,19 +43,24 @@ class Hints:
     @cached_property
     def names(self) -> tuple[frozenset[str], frozenset[str]]:
         """What the file may call legacy constructors, and factories."""
-        text = self._text
+        text, constructors = self._text, {"new", *TENSOR_TYPES}
         if "torch" not in text:
-            return frozenset(["new"]), _METHODS
-        constructors, factories = {"new", *_CONSTRUCTORS}, set(FACTORIES)
-        for imported in re.findall(r"from torch\S* import(?:[ \t]*\([^)]*|(?:\\\r?\n|.)*)", text):
-            for name, alias in re.findall(r"(\w+)\s+as\s+(\w+)", imported):
-                for names in (constructors, factories):
-                    names.update([alias] if name in names else ())
-        if _MAY_ALIAS.search(text[::-1]):
-            constructors.update(_ALIAS.findall(text))
+            return frozenset(constructors), _METHODS
+        constructors |= {"Tensor", "Variable"}
+        factories = set(FACTORIES)
         # Otherwise it is the builtin.
-        if ".range(" not in text:
+        if not re.search(r"\.range\(|import[\w\s,(]{0,200}\brange\b", text):
             factories.discard("range")
+        for match in (*_RENAMED.finditer(text), *_ASSIGNED.finditer(text)):
+            before = text[max(match.start() - 100, 0) : match.start()]
+            is_import = match.re is _RENAMED
+            old = (
+                set(before.replace("(", " ").replace(",", " ").split()[-1:])
+                if is_import
+                else {each.rpartition(".")[2] for each in match.groups("")}
+            )
+            for names in (each for each in (constructors, factories) if not old.isdisjoint(each)):
+                names.update(match.groups() if is_import else _TARGET.findall(before))
         return frozenset(constructors), frozenset(factories)
 
     @cached_property
@@ -63,8 +71,7 @@ class Hints:
             return [len(backwards) - 1 - each.start() for each in pattern.finditer(backwards)][::-1]
 
         constructors, factories = self.names
-        # Those that follow a call, perhaps on an earlier line.
-        conversions = found(_calls(frozenset(CONVERSIONS), r"[\s\\]*\.[ \t]*[)\r\n]"))
+        conversions = found(_calls(frozenset(CONVERSIONS), _OF_A_CALL))
         return (
             found(_calls(constructors)),
             found(_calls(factories)) if conversions else [],

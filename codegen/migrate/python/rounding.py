@@ -11,6 +11,8 @@ from .vocabulary import Nature
 def casts_alike(creation: Creation, targets: tuple[Dtype, ...]) -> bool:
     """No dtype at all, as the source or the target, stands for every dtype."""
     sources, numbers = creation.dtypes, creation.numbers
+    if creation.name == "eye" and any(each.enumerator.startswith("UInt") for each in targets):
+        return False
     if creation.nature == Nature.CONSTANT or (len(targets) == 1 and sources == targets):
         return True
     if creation.nature != Nature.GIVEN:

@@ -123,7 +123,11 @@ def _cuda(context: Context, device: cst.BaseExpression) -> Target:
 def _type(context: Context, node: cst.BaseExpression) -> Target:
     """`type` takes a dtype, or a legacy tensor type, which names a kind of device too."""
     module, values = context.module, context.values
-    name = str(node.evaluated_value) if isinstance(node, cst.SimpleString) else module.meaning(node)
+    name = (
+        str(node.evaluated_value)
+        if isinstance(node, cst.SimpleString)
+        else module.names.meaning(node)
+    )
     if known := legacy_type(name):
         dtype, device = known
         return Target(

@@ -9,7 +9,7 @@ import libcst as cst
 from libcst.metadata import Assignment, ImportAssignment
 
 from .module import Module
-from .vocabulary import CASTS, DTYPES_BY_NAME, FACTORIES, TENSOR_TYPES
+from .vocabulary import CASTS, DTYPES_BY_NAME, FACTORIES, OVERWRITES, TENSOR_TYPES
 
 Number = bool | int | float
 
@@ -78,12 +78,15 @@ _FUNCTIONS = {
 }
 # Methods that only a tensor has, and that give one.
 _TENSOR_METHODS = {
-    *("detach", "contiguous", "unsqueeze", "permute", "type_as", "long", "zero_", "fill_"),
+    *("detach", "contiguous", "unsqueeze", "permute", "type_as", "long", "new", *OVERWRITES),
     *(each for each in FACTORIES if each.startswith("new_")),
 }
-# The objects that hold settings, whose `device` or `dtype` may be None. A tensor's never is.
-_SETTINGS = ("self", "args", "config", "cfg", "opt")
-_KEEP_A_TENSOR = frozenset((*CASTS, "to", "cuda", "cpu", "clone", "view", "reshape", "new", "t"))
+_KEEP_A_TENSOR = {*CASTS, *"to cuda cpu clone view reshape t sum mean expand squeeze".split()}
+_OTHER_DTYPES = re.compile(r"float[48]_\w+|complex32|chalf|qu?int\w+")
+# What holds settings, whose `device` or `dtype` may be None or a legacy type. A tensor's never is.
+_SETTINGS = re.compile(
+    r"self|cls|[A-Z][a-z]\w*|\w*(?:args?|cfg|conf(?:ig)?|opt(?:ion)?s?|params|settings)"
+)
 _LITERALS: dict[type[cst.CSTNode], Kind] = {
     cst.Integer: Kind.INT,
     cst.Float: Kind.FLOAT,
@@ -116,6 +119,7 @@ def method_of(node: cst.CSTNode | None) -> tuple[cst.BaseExpression, str] | None
 class Values:
     def __init__(self, module: Module) -> None:
         self._module = module
+        self._optional: dict[frozenset[Assignment], bool] = {}
         self._of_bindings: dict[frozenset[Assignment], Kind | None] = {}
 
     def kind(self, node: cst.BaseExpression) -> Kind | None:
@@ -154,7 +158,10 @@ class Values:
         return is_attribute or self.kind(node) == Kind.SIZE
 
     def _of_operation(self, node: cst.BinaryOperation) -> Kind | None:
-        kinds = {self.kind(node.left), self.kind(node.right)}
+        left = self.kind(node.left)
+        kinds = {left, self.kind(node.right)}
+        if left == Kind.STRING and isinstance(node.operator, cst.Add | cst.Modulo):
+            return Kind.STRING
         if Kind.TENSOR in kinds:
             return Kind.TENSOR
         if kinds == {Kind.INT} and isinstance(node.operator, _WHOLE_OPERATORS):
@@ -171,15 +178,11 @@ class Values:
         return Kind.ARRAY if Kind.ARRAY in kinds and None not in kinds else None
 
     def _of_attribute(self, node: cst.Attribute) -> Kind | None:
-        module, _, name = self._module.meaning(node).rpartition(".")
+        module, _, name = self._module.names.meaning(node).rpartition(".")
+        if module == "torch" and (name in DTYPES_BY_NAME or _OTHER_DTYPES.fullmatch(name)):
+            return Kind.DTYPE
         if module == "torch":
-            return (
-                Kind.DTYPE
-                if name in DTYPES_BY_NAME
-                else Kind.FLOAT
-                if name in ("inf", "nan", "pi")
-                else None
-            )
+            return Kind.FLOAT if name in ("inf", "nan", "pi") else None
         if module == "math":
             return Kind.FLOAT
         if node.attr.value in ("shape", "data", "T") and self.kind(node.value) == Kind.TENSOR:
@@ -187,13 +190,13 @@ class Values:
         return {"device": Kind.DEVICE, "ndim": Kind.INT}.get(node.attr.value)
 
     def _of_call(self, node: cst.Call) -> Kind | None:
-        meaning = self._module.meaning(node.func)
+        meaning = self._module.names.meaning(node.func)
         if meaning in ("builtins.min", "builtins.max") and len(node.args) > 1:
             return _agreed(self.kind(each.value) for each in node.args)
         if meaning or not (method := method_of(node)):
             is_own_class = isinstance(node.func, cst.Name) and any(
                 isinstance(each.node, cst.ClassDef) and not each.node.bases
-                for each in self._module.bindings(node.func.value, node)
+                for each in self._module.names.bindings(node.func.value, node)
             )
             return Kind.OTHER if is_own_class else _FUNCTIONS.get(meaning)
         receiver, name = method
@@ -201,14 +204,17 @@ class Values:
             return Kind.INT if node.args else Kind.SIZE
         if name in ("numel", "dim"):
             return Kind.INT
-        if name in _TENSOR_METHODS or (
-            name in _KEEP_A_TENSOR and self.kind(receiver) == Kind.TENSOR
-        ):
+        if name in _TENSOR_METHODS:
             return Kind.TENSOR
+        if name in _KEEP_A_TENSOR or name.endswith("_") or name == "format":
+            owner = self.kind(receiver)
+            return owner if owner == (Kind.STRING if name == "format" else Kind.TENSOR) else None
         return Kind.ARRAY if name in ("numpy", "astype") else None
 
     def _of_name(self, node: cst.Name) -> Kind | None:
-        bindings = frozenset(self._module.bindings(node.value, node))
+        if node.value in self._module.names.unseen:
+            return None
+        bindings = self._module.names.bindings(node.value, node)
         if bindings not in self._of_bindings:
             # A value that depends on itself is unknown.
             self._of_bindings[bindings] = None
@@ -238,7 +244,7 @@ class Values:
             }
             return Kind.DTYPE if names and names <= DTYPES_BY_NAME.keys() else None
         parent = module.parent(node)
-        value = module.assigned(binding)
+        value = module.names.assigned(binding)
         if value and (kind := self.kind(value)):
             return kind
         annotated = node if isinstance(node, cst.Param) else parent
@@ -246,7 +252,7 @@ class Values:
             is_plain = not (isinstance(annotated, cst.Param) and annotated.star)
             return self._of_annotation(annotated.annotation.annotation) if is_plain else None
         if isinstance(parent, cst.For | cst.CompFor) and isinstance(parent.iter, cst.Call):
-            return Kind.INT if module.meaning(parent.iter.func) == "builtins.range" else None
+            return Kind.INT if module.names.meaning(parent.iter.func) == "builtins.range" else None
         # `rows, columns = x.shape`
         if isinstance(parent, cst.Element):
             above = list(module.ancestors(parent))[1:3]
@@ -257,13 +263,13 @@ class Values:
     def _of_annotation(self, node: cst.BaseExpression) -> Kind | None:
         """Of a union, only one that may be a device or a dtype says enough."""
         module = self._module
-        if isinstance(node, cst.Subscript) and module.meaning(node.value) in (
+        if isinstance(node, cst.Subscript) and module.names.meaning(node.value) in (
             "builtins.list",
             "typing.List",
         ):
             return Kind.SEQUENCE
         if isinstance(node, cst.Name | cst.Attribute):
-            return _CLASSES.get(module.meaning(node))
+            return _CLASSES.get(module.names.meaning(node))
         words = set(re.findall(r"\w+", module.code(node)))
         words -= {"torch", "th", "typing", "Optional", "Union", "None"}
         if words - {"str", "int"} == {"device"}:
@@ -273,20 +279,26 @@ class Values:
     def may_be_none(self, node: cst.BaseExpression) -> bool:
         """For a device or a dtype."""
         if isinstance(node, cst.Name):
-            values = [
-                self._module.assigned(each) for each in self._module.bindings(node.value, node)
-            ]
-            return not values or not all(
-                each and not isinstance(each, cst.Name) and not self.may_be_none(each)
-                for each in values
-            )
-        if isinstance(node, cst.Attribute):
-            return isinstance(node.value, cst.Name) and node.value.value in _SETTINGS
-        return self.kind(node) is None
+            bindings = self._module.names.bindings(node.value, node)
+            if bindings not in self._optional:
+                self._optional[bindings] = True
+                self._optional[bindings] = not bindings or any(map(self._may_bind_none, bindings))
+            return self._optional[bindings]
+        if isinstance(node, cst.Attribute) and self.kind(node.value) != Kind.TENSOR:
+            owner = node.value.attr if isinstance(node.value, cst.Attribute) else node.value
+            return isinstance(owner, cst.Name) and bool(_SETTINGS.fullmatch(owner.value))
+        return not isinstance(node, cst.Attribute) and self.kind(node) is None
+
+    def _may_bind_none(self, binding: Assignment) -> bool:
+        if isinstance(parameter := binding.node, cst.Param) and parameter.annotation:
+            is_plain = isinstance(parameter.annotation.annotation, cst.Name | cst.Attribute)
+            return not is_plain or not self._of_binding(binding) or bool(parameter.default)
+        value = self._module.names.assigned(binding)
+        return not value or self.may_be_none(value)
 
     def numbers(self, node: cst.BaseExpression) -> tuple[Number, ...] | None:
         """Those of a literal, however it is nested."""
-        meaning = self._module.meaning
+        meaning = self._module.names.meaning
         match node:
             case cst.Integer() | cst.Float():
                 return (node.evaluated_value,)
@@ -314,7 +326,7 @@ class Values:
                 )
             case cst.Subscript(slice=[cst.SubscriptElement(slice=cst.Index(value=index))]):
                 return self.is_pure(node.value) and self.is_pure(index)
-            case cst.Call() if self._module.meaning(node.func) in (
+            case cst.Call() if self._module.names.meaning(node.func) in (
                 "torch.device",
                 "torch.get_default_dtype",
             ):

@@ -14,7 +14,7 @@ _POSTFIX = (cst.Name, cst.Attribute, cst.Call, cst.Subscript)
 
 
 def is_variable(context: Context, call: cst.Call) -> bool:
-    return context.module.meaning(call.func) in _NAMES
+    return context.module.names.meaning(call.func) in _NAMES
 
 
 def _parts(call: cst.Call) -> tuple[cst.BaseExpression, cst.BaseExpression | None]:
@@ -32,6 +32,8 @@ def _parts(call: cst.Call) -> tuple[cst.BaseExpression, cst.BaseExpression | Non
             "It has arguments other than a tensor and `requires_grad`. Rewrite it by hand."
         )
     grad = arguments[1].value if arguments[1:] else keyword_of(call, "requires_grad")
+    if isinstance(grad, cst.Integer):
+        raise Manual("`requires_grad` is a number. Make it a bool, and run again.")
     return arguments[0].value, None if isinstance(
         grad, cst.Name
     ) and grad.value == "False" else grad
@@ -66,14 +68,16 @@ def variable_site(context: Context, call: cst.Call) -> Site:
     ]
     is_bare = tensor.lpar or (isinstance(tensor, _POSTFIX) and "\n" not in module.text(whole))
     parts: Parts = (whole,) if is_bare else ("(", whole, ")")
-    line_break = module.source.newline + module.source.indent_at(span.start)
+    line_break = module.source.line_break(span.start)
     parts += (".detach(", *(part for each in comments for part in ("  ", each, line_break)), ")")
     if grad:
         is_true = isinstance(grad, cst.Name) and grad.value == "True"
         parts += (
             (".requires_grad_()",) if is_true else (".requires_grad_(", module.whole(grad), ")")
         )
-    is_torchs = isinstance(tensor, cst.Call) and module.meaning(tensor.func).startswith("torch.")
+    is_torchs = isinstance(tensor, cst.Call) and module.names.meaning(tensor.func).startswith(
+        "torch."
+    )
     is_tensor = is_torchs or context.values.kind(tensor) == Kind.TENSOR
     safety, reason = (
         SAFE

@@ -40,6 +40,17 @@ TENSOR_TYPES = {f"{each.enumerator}Tensor": each for each in _LEGACY}
 CASTS = {each.enumerator.lower(): each for each in _LEGACY} | {
     name: DTYPES_BY_NAME[name] for name in ("cfloat", "cdouble")
 }
+# The methods that give every element of a tensor a new value.
+OVERWRITES = (
+    "zero_",
+    "fill_",
+    "uniform_",
+    "normal_",
+    "random_",
+    "bernoulli_",
+    "exponential_",
+    "copy_",
+)
 CONVERSIONS = (*CASTS, "to", "cuda", "cpu", "type", "type_as", "pin_memory")
 
 

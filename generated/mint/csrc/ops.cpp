@@ -8,6 +8,253 @@
 namespace opmint::operators {
 namespace {
 
+namespace _triangle_indices {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, int64_t, int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::_triangle_indices", "");
+  return found;
+}
+
+at::Tensor select(
+    int64_t row, int64_t col, int64_t offset, bool upper, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), row, col, offset, upper, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t row, int64_t col, int64_t offset, bool upper, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::_triangle_indices", /*dtypes=*/0x18, dtype.value_or(at::ScalarType::Long),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::_triangle_indices::run,
+      {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(upper)});
+  return result.finish();
+}
+
+} // namespace _triangle_indices
+
+namespace alibi_bias {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymInt, c10::SymInt, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::alibi_bias", "");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymInt heads, c10::SymInt n, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), heads, n, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymInt heads, c10::SymInt n, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::alibi_bias", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::alibi_bias::run,
+      {opmint::plain(opmint::concrete(heads)), opmint::plain(opmint::concrete(n))});
+  return result.finish();
+}
+
+} // namespace alibi_bias
+
+namespace alibi_bias_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(c10::SymInt, c10::SymInt, at::Tensor&);
+  static const Handle<Signature> found("mint::alibi_bias", "out");
+  return found;
+}
+
+at::Tensor& select(c10::SymInt heads, c10::SymInt n, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), heads, n, out);
+}
+
+at::Tensor& generated(c10::SymInt heads, c10::SymInt n, at::Tensor& out) {
+  opmint::Result result("mint::alibi_bias", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::alibi_bias::run,
+      {opmint::plain(opmint::concrete(heads)), opmint::plain(opmint::concrete(n))});
+  result.finish();
+  return out;
+}
+
+} // namespace alibi_bias_out
+
+namespace arange {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::arange", "");
+  return found;
+}
+
+at::Tensor select(
+    const at::Scalar& end, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), end, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    const at::Scalar& end, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::arange", /*dtypes=*/0x380080ff,
+      dtype ? *dtype : opmint::infer_dtype(
+      opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1)), 0),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::arange_start_step::run,
+      {opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1))});
+  return result.finish();
+}
+
+} // namespace arange
+
+namespace arange_start {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::arange", "start");
+  return found;
+}
+
+at::Tensor select(
+    const at::Scalar& start, const at::Scalar& end, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    const at::Scalar& start, const at::Scalar& end, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::arange", /*dtypes=*/0x380080ff,
+      dtype ? *dtype : opmint::infer_dtype(
+      opmint::plain(start), opmint::plain(end), opmint::plain(at::Scalar(1)), 0),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::arange_start_step::run,
+      {opmint::plain(start), opmint::plain(end), opmint::plain(at::Scalar(1))});
+  return result.finish();
+}
+
+} // namespace arange_start
+
+namespace arange_start_step {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      const at::Scalar&, const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::arange", "start_step");
+  return found;
+}
+
+at::Tensor select(
+    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, step, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::arange", /*dtypes=*/0x380080ff,
+      dtype ? *dtype : opmint::infer_dtype(
+      opmint::plain(start), opmint::plain(end), opmint::plain(step), 0),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::arange_start_step::run,
+      {opmint::plain(start), opmint::plain(end), opmint::plain(step)});
+  return result.finish();
+}
+
+} // namespace arange_start_step
+
+namespace arange_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(const at::Scalar&, at::Tensor&);
+  static const Handle<Signature> found("mint::arange", "out");
+  return found;
+}
+
+at::Tensor& select(const at::Scalar& end, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), end, out);
+}
+
+at::Tensor& generated(const at::Scalar& end, at::Tensor& out) {
+  opmint::Result result("mint::arange", /*dtypes=*/0x380080ff, out);
+  result.generate(
+      ::mint_kernels::arange_start_step::run,
+      {opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1))});
+  result.finish();
+  return out;
+}
+
+} // namespace arange_out
+
+namespace arange_start_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(
+      const at::Scalar&, const at::Scalar&, const at::Scalar&, at::Tensor&);
+  static const Handle<Signature> found("mint::arange", "start_out");
+  return found;
+}
+
+at::Tensor& select(
+    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), start, end, step, out);
+}
+
+at::Tensor& generated(
+    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step, at::Tensor& out) {
+  opmint::Result result("mint::arange", /*dtypes=*/0x380080ff, out);
+  result.generate(
+      ::mint_kernels::arange_start_step::run,
+      {opmint::plain(start), opmint::plain(end), opmint::plain(step)});
+  result.finish();
+  return out;
+}
+
+} // namespace arange_start_out
+
 namespace empty_memory_format {
 
 const auto& handle() {
@@ -130,63 +377,6 @@ at::Tensor& generated(
 
 } // namespace empty_like_out
 
-namespace new_empty {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, c10::SymIntArrayRef, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::new_empty", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, size, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::new_empty", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
-  return result.finish();
-}
-
-} // namespace new_empty
-
-namespace new_empty_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::new_empty", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, size, out);
-}
-
-at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::new_empty", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
-  result.finish();
-  return out;
-}
-
-} // namespace new_empty_out
-
 namespace empty_strided {
 
 const auto& handle() {
@@ -246,6 +436,118 @@ at::Tensor& generated(c10::SymIntArrayRef size, c10::SymIntArrayRef stride, at::
 }
 
 } // namespace empty_strided_out
+
+namespace eye {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymInt, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::eye", "");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::eye", /*dtypes=*/0x38008eff, dtype ? *dtype : c10::get_default_dtype_as_scalartype(),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::eye_m::run,
+      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(n))});
+  return result.finish();
+}
+
+} // namespace eye
+
+namespace eye_m {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymInt, c10::SymInt, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::eye", "m");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymInt n, c10::SymInt m, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, m, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymInt n, c10::SymInt m, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::eye", /*dtypes=*/0x38008eff, dtype ? *dtype : c10::get_default_dtype_as_scalartype(),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::eye_m::run,
+      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(m))});
+  return result.finish();
+}
+
+} // namespace eye_m
+
+namespace eye_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(c10::SymInt, at::Tensor&);
+  static const Handle<Signature> found("mint::eye", "out");
+  return found;
+}
+
+at::Tensor& select(c10::SymInt n, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), n, out);
+}
+
+at::Tensor& generated(c10::SymInt n, at::Tensor& out) {
+  opmint::Result result("mint::eye", /*dtypes=*/0x38008eff, out);
+  result.generate(
+      ::mint_kernels::eye_m::run,
+      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(n))});
+  result.finish();
+  return out;
+}
+
+} // namespace eye_out
+
+namespace eye_m_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(c10::SymInt, c10::SymInt, at::Tensor&);
+  static const Handle<Signature> found("mint::eye", "m_out");
+  return found;
+}
+
+at::Tensor& select(c10::SymInt n, c10::SymInt m, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), n, m, out);
+}
+
+at::Tensor& generated(c10::SymInt n, c10::SymInt m, at::Tensor& out) {
+  opmint::Result result("mint::eye", /*dtypes=*/0x38008eff, out);
+  result.generate(
+      ::mint_kernels::eye_m::run,
+      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(m))});
+  result.finish();
+  return out;
+}
+
+} // namespace eye_m_out
 
 namespace full {
 
@@ -372,6 +674,236 @@ at::Tensor& generated(
 
 } // namespace full_like_out
 
+namespace hann_window {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>);
+  static const Handle<Signature> found("mint::hann_window", "");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::hann_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::hann_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(true)});
+  return result.finish();
+}
+
+} // namespace hann_window
+
+namespace hann_window_periodic {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::hann_window", "periodic");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::hann_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::hann_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(periodic)});
+  return result.finish();
+}
+
+} // namespace hann_window_periodic
+
+namespace hann_window_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, at::Tensor&);
+  static const Handle<Signature> found("mint::hann_window", "out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, out);
+}
+
+at::Tensor& generated(int64_t window_length, at::Tensor& out) {
+  opmint::Result result("mint::hann_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::hann_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(true)});
+  result.finish();
+  return out;
+}
+
+} // namespace hann_window_out
+
+namespace hann_window_periodic_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, bool, at::Tensor&);
+  static const Handle<Signature> found("mint::hann_window", "periodic_out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, bool periodic, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, periodic, out);
+}
+
+at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
+  opmint::Result result("mint::hann_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::hann_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(periodic)});
+  result.finish();
+  return out;
+}
+
+} // namespace hann_window_periodic_out
+
+namespace linspace {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      const at::Scalar&, const at::Scalar&, int64_t, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::linspace", "");
+  return found;
+}
+
+at::Tensor select(
+    const at::Scalar& start, const at::Scalar& end, int64_t steps,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    const at::Scalar& start, const at::Scalar& end, int64_t steps,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::linspace", /*dtypes=*/0x380086ff,
+      dtype ? *dtype : opmint::infer_dtype(opmint::plain(start), opmint::plain(end), 0.0),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::linspace::run,
+      {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
+  return result.finish();
+}
+
+} // namespace linspace
+
+namespace linspace_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(const at::Scalar&, const at::Scalar&, int64_t, at::Tensor&);
+  static const Handle<Signature> found("mint::linspace", "out");
+  return found;
+}
+
+at::Tensor& select(const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), start, end, steps, out);
+}
+
+at::Tensor& generated(
+    const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
+  opmint::Result result("mint::linspace", /*dtypes=*/0x380086ff, out);
+  result.generate(
+      ::mint_kernels::linspace::run,
+      {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
+  result.finish();
+  return out;
+}
+
+} // namespace linspace_out
+
+namespace new_empty {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      const at::Tensor&, c10::SymIntArrayRef, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::new_empty", "");
+  return found;
+}
+
+at::Tensor select(
+    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(self.layout()), device.value_or(self.device()), self, size, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::new_empty", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
+      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
+  result.add_input(self);
+  result.generate(
+      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
+  return result.finish();
+}
+
+} // namespace new_empty
+
+namespace new_empty_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(const at::Tensor&, c10::SymIntArrayRef, at::Tensor&);
+  static const Handle<Signature> found("mint::new_empty", "out");
+  return found;
+}
+
+at::Tensor& select(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), self, size, out);
+}
+
+at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
+  opmint::Result result("mint::new_empty", /*dtypes=*/0x38008eff, out);
+  result.add_input(self);
+  result.generate(
+      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
+  result.finish();
+  return out;
+}
+
+} // namespace new_empty_out
+
 namespace new_full {
 
 const auto& handle() {
@@ -436,124 +968,64 @@ at::Tensor& generated(
 
 } // namespace new_full_out
 
-namespace zeros {
+namespace new_ones {
 
 const auto& handle() {
   using Signature = at::Tensor(
-      c10::SymIntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::zeros", "");
+      const at::Tensor&, c10::SymIntArrayRef, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::new_ones", "");
   return found;
 }
 
 at::Tensor select(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), size, dtype, layout, device,
-      pin_memory);
+      layout.value_or(self.layout()), device.value_or(self.device()), self, size, dtype, layout,
+      device, pin_memory);
 }
 
 at::Tensor generated(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
   opmint::Result result(
-      "mint::zeros", /*dtypes=*/0x38008eff,
-      dtype ? *dtype : opmint::infer_dtype(opmint::plain(at::Scalar(0.0))),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
-  return result.finish();
-}
-
-} // namespace zeros
-
-namespace zeros_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::zeros", "out");
-  return found;
-}
-
-at::Tensor& select(c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), size, out);
-}
-
-at::Tensor& generated(c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::zeros", /*dtypes=*/0x38008eff, out);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
-  result.finish();
-  return out;
-}
-
-} // namespace zeros_out
-
-namespace zeros_like {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>, std::optional<at::MemoryFormat>);
-  static const Handle<Signature> found("mint::zeros_like", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, dtype, layout, device,
-      pin_memory, memory_format);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  opmint::Result result(
-      "mint::zeros_like", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
+      "mint::new_ones", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
       layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
   result.add_input(self);
-  result.set_memory_format(memory_format, self);
   result.generate(
       ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
+      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
   return result.finish();
 }
 
-} // namespace zeros_like
+} // namespace new_ones
 
-namespace zeros_like_out {
+namespace new_ones_out {
 
 const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, std::optional<at::MemoryFormat>, at::Tensor&);
-  static const Handle<Signature> found("mint::zeros_like", "out");
+  using Signature = at::Tensor&(const at::Tensor&, c10::SymIntArrayRef, at::Tensor&);
+  static const Handle<Signature> found("mint::new_ones", "out");
   return found;
 }
 
-at::Tensor& select(
-    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, memory_format, out);
+at::Tensor& select(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), self, size, out);
 }
 
-at::Tensor& generated(
-    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
-  opmint::Result result("mint::zeros_like", /*dtypes=*/0x38008eff, out);
+at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
+  opmint::Result result("mint::new_ones", /*dtypes=*/0x38008eff, out);
   result.add_input(self);
-  result.set_memory_format(memory_format, self);
   result.generate(
       ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
+      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
   result.finish();
   return out;
 }
 
-} // namespace zeros_like_out
+} // namespace new_ones_out
 
 namespace new_zeros {
 
@@ -733,65 +1205,6 @@ at::Tensor& generated(
 
 } // namespace ones_like_out
 
-namespace new_ones {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, c10::SymIntArrayRef, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::new_ones", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, size, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::new_ones", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
-  return result.finish();
-}
-
-} // namespace new_ones
-
-namespace new_ones_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::new_ones", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, size, out);
-}
-
-at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::new_ones", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
-  result.finish();
-  return out;
-}
-
-} // namespace new_ones_out
-
 namespace scalar_tensor {
 
 const auto& handle() {
@@ -843,446 +1256,6 @@ at::Tensor& generated(const at::Scalar& s, at::Tensor& out) {
 }
 
 } // namespace scalar_tensor_out
-
-namespace arange {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::arange", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Scalar& end, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), end, dtype, layout, device,
-      pin_memory);
-}
-
-at::Tensor generated(
-    const at::Scalar& end, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::arange", /*dtypes=*/0x380080ff,
-      dtype ? *dtype : opmint::infer_dtype(
-      opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1)), 0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::arange_start_step::run,
-      {opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1))});
-  return result.finish();
-}
-
-} // namespace arange
-
-namespace arange_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Scalar&, at::Tensor&);
-  static const Handle<Signature> found("mint::arange", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Scalar& end, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), end, out);
-}
-
-at::Tensor& generated(const at::Scalar& end, at::Tensor& out) {
-  opmint::Result result("mint::arange", /*dtypes=*/0x380080ff, out);
-  result.generate(
-      ::mint_kernels::arange_start_step::run,
-      {opmint::plain(at::Scalar(0)), opmint::plain(end), opmint::plain(at::Scalar(1))});
-  result.finish();
-  return out;
-}
-
-} // namespace arange_out
-
-namespace arange_start {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::arange", "start");
-  return found;
-}
-
-at::Tensor select(
-    const at::Scalar& start, const at::Scalar& end, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, dtype, layout, device,
-      pin_memory);
-}
-
-at::Tensor generated(
-    const at::Scalar& start, const at::Scalar& end, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::arange", /*dtypes=*/0x380080ff,
-      dtype ? *dtype : opmint::infer_dtype(
-      opmint::plain(start), opmint::plain(end), opmint::plain(at::Scalar(1)), 0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::arange_start_step::run,
-      {opmint::plain(start), opmint::plain(end), opmint::plain(at::Scalar(1))});
-  return result.finish();
-}
-
-} // namespace arange_start
-
-namespace arange_start_step {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Scalar&, const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::arange", "start_step");
-  return found;
-}
-
-at::Tensor select(
-    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, step, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::arange", /*dtypes=*/0x380080ff,
-      dtype ? *dtype : opmint::infer_dtype(
-      opmint::plain(start), opmint::plain(end), opmint::plain(step), 0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::arange_start_step::run,
-      {opmint::plain(start), opmint::plain(end), opmint::plain(step)});
-  return result.finish();
-}
-
-} // namespace arange_start_step
-
-namespace arange_start_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(
-      const at::Scalar&, const at::Scalar&, const at::Scalar&, at::Tensor&);
-  static const Handle<Signature> found("mint::arange", "start_out");
-  return found;
-}
-
-at::Tensor& select(
-    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), start, end, step, out);
-}
-
-at::Tensor& generated(
-    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step, at::Tensor& out) {
-  opmint::Result result("mint::arange", /*dtypes=*/0x380080ff, out);
-  result.generate(
-      ::mint_kernels::arange_start_step::run,
-      {opmint::plain(start), opmint::plain(end), opmint::plain(step)});
-  result.finish();
-  return out;
-}
-
-} // namespace arange_start_out
-
-namespace linspace {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Scalar&, const at::Scalar&, int64_t, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::linspace", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::linspace", /*dtypes=*/0x380086ff,
-      dtype ? *dtype : opmint::infer_dtype(opmint::plain(start), opmint::plain(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::linspace::run,
-      {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
-  return result.finish();
-}
-
-} // namespace linspace
-
-namespace linspace_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Scalar&, const at::Scalar&, int64_t, at::Tensor&);
-  static const Handle<Signature> found("mint::linspace", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), start, end, steps, out);
-}
-
-at::Tensor& generated(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
-  opmint::Result result("mint::linspace", /*dtypes=*/0x380086ff, out);
-  result.generate(
-      ::mint_kernels::linspace::run,
-      {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
-  result.finish();
-  return out;
-}
-
-} // namespace linspace_out
-
-namespace eye {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      c10::SymInt, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::eye", "");
-  return found;
-}
-
-at::Tensor select(
-    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, dtype, layout, device,
-      pin_memory);
-}
-
-at::Tensor generated(
-    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::eye", /*dtypes=*/0x38008eff, dtype ? *dtype : c10::get_default_dtype_as_scalartype(),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::eye_m::run,
-      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(n))});
-  return result.finish();
-}
-
-} // namespace eye
-
-namespace eye_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(c10::SymInt, at::Tensor&);
-  static const Handle<Signature> found("mint::eye", "out");
-  return found;
-}
-
-at::Tensor& select(c10::SymInt n, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), n, out);
-}
-
-at::Tensor& generated(c10::SymInt n, at::Tensor& out) {
-  opmint::Result result("mint::eye", /*dtypes=*/0x38008eff, out);
-  result.generate(
-      ::mint_kernels::eye_m::run,
-      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(n))});
-  result.finish();
-  return out;
-}
-
-} // namespace eye_out
-
-namespace eye_m {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      c10::SymInt, c10::SymInt, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::eye", "m");
-  return found;
-}
-
-at::Tensor select(
-    c10::SymInt n, c10::SymInt m, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, m, dtype, layout, device,
-      pin_memory);
-}
-
-at::Tensor generated(
-    c10::SymInt n, c10::SymInt m, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::eye", /*dtypes=*/0x38008eff, dtype ? *dtype : c10::get_default_dtype_as_scalartype(),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::eye_m::run,
-      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(m))});
-  return result.finish();
-}
-
-} // namespace eye_m
-
-namespace eye_m_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(c10::SymInt, c10::SymInt, at::Tensor&);
-  static const Handle<Signature> found("mint::eye", "m_out");
-  return found;
-}
-
-at::Tensor& select(c10::SymInt n, c10::SymInt m, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), n, m, out);
-}
-
-at::Tensor& generated(c10::SymInt n, c10::SymInt m, at::Tensor& out) {
-  opmint::Result result("mint::eye", /*dtypes=*/0x38008eff, out);
-  result.generate(
-      ::mint_kernels::eye_m::run,
-      {opmint::plain(opmint::concrete(n)), opmint::plain(opmint::concrete(m))});
-  result.finish();
-  return out;
-}
-
-} // namespace eye_m_out
-
-namespace hann_window {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
-      std::optional<bool>);
-  static const Handle<Signature> found("mint::hann_window", "");
-  return found;
-}
-
-at::Tensor select(
-    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::hann_window", /*dtypes=*/0x80e0,
-      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
-      device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::hann_window_periodic::run,
-      {opmint::plain(window_length), opmint::plain(true)});
-  return result.finish();
-}
-
-} // namespace hann_window
-
-namespace hann_window_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(int64_t, at::Tensor&);
-  static const Handle<Signature> found("mint::hann_window", "out");
-  return found;
-}
-
-at::Tensor& select(int64_t window_length, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), window_length, out);
-}
-
-at::Tensor& generated(int64_t window_length, at::Tensor& out) {
-  opmint::Result result("mint::hann_window", /*dtypes=*/0x80e0, out);
-  result.generate(
-      ::mint_kernels::hann_window_periodic::run,
-      {opmint::plain(window_length), opmint::plain(true)});
-  result.finish();
-  return out;
-}
-
-} // namespace hann_window_out
-
-namespace hann_window_periodic {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::hann_window", "periodic");
-  return found;
-}
-
-at::Tensor select(
-    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, dtype,
-      layout, device, pin_memory);
-}
-
-at::Tensor generated(
-    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::hann_window", /*dtypes=*/0x80e0,
-      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
-      device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::hann_window_periodic::run,
-      {opmint::plain(window_length), opmint::plain(periodic)});
-  return result.finish();
-}
-
-} // namespace hann_window_periodic
-
-namespace hann_window_periodic_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(int64_t, bool, at::Tensor&);
-  static const Handle<Signature> found("mint::hann_window", "periodic_out");
-  return found;
-}
-
-at::Tensor& select(int64_t window_length, bool periodic, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), window_length, periodic, out);
-}
-
-at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
-  opmint::Result result("mint::hann_window", /*dtypes=*/0x80e0, out);
-  result.generate(
-      ::mint_kernels::hann_window_periodic::run,
-      {opmint::plain(window_length), opmint::plain(periodic)});
-  result.finish();
-  return out;
-}
-
-} // namespace hann_window_periodic_out
 
 namespace tril_indices {
 
@@ -1398,102 +1371,243 @@ at::Tensor& generated(int64_t row, int64_t col, int64_t offset, at::Tensor& out)
 
 } // namespace triu_indices_out
 
-namespace _triangle_indices {
+namespace zeros {
 
 const auto& handle() {
   using Signature = at::Tensor(
-      int64_t, int64_t, int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      c10::SymIntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::_triangle_indices", "");
+  static const Handle<Signature> found("mint::zeros", "");
   return found;
 }
 
 at::Tensor select(
-    int64_t row, int64_t col, int64_t offset, bool upper, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
+    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), row, col, offset, upper, dtype,
-      layout, device, pin_memory);
-}
-
-at::Tensor generated(
-    int64_t row, int64_t col, int64_t offset, bool upper, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::_triangle_indices", /*dtypes=*/0x18, dtype.value_or(at::ScalarType::Long),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::_triangle_indices::run,
-      {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(upper)});
-  return result.finish();
-}
-
-} // namespace _triangle_indices
-
-namespace alibi_bias {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      c10::SymInt, c10::SymInt, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::alibi_bias", "");
-  return found;
-}
-
-at::Tensor select(
-    c10::SymInt heads, c10::SymInt n, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), heads, n, dtype, layout, device,
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), size, dtype, layout, device,
       pin_memory);
 }
 
 at::Tensor generated(
-    c10::SymInt heads, c10::SymInt n, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
+    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
   opmint::Result result(
-      "mint::alibi_bias", /*dtypes=*/0x80e0,
-      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
-      device.value_or(at::kCPU), pin_memory.value_or(false));
+      "mint::zeros", /*dtypes=*/0x38008eff,
+      dtype ? *dtype : opmint::infer_dtype(opmint::plain(at::Scalar(0.0))),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint_kernels::alibi_bias::run,
-      {opmint::plain(opmint::concrete(heads)), opmint::plain(opmint::concrete(n))});
+      ::mint_kernels::full::run,
+      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
   return result.finish();
 }
 
-} // namespace alibi_bias
+} // namespace zeros
 
-namespace alibi_bias_out {
+namespace zeros_out {
 
 const auto& handle() {
-  using Signature = at::Tensor&(c10::SymInt, c10::SymInt, at::Tensor&);
-  static const Handle<Signature> found("mint::alibi_bias", "out");
+  using Signature = at::Tensor&(c10::SymIntArrayRef, at::Tensor&);
+  static const Handle<Signature> found("mint::zeros", "out");
   return found;
 }
 
-at::Tensor& select(c10::SymInt heads, c10::SymInt n, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), heads, n, out);
+at::Tensor& select(c10::SymIntArrayRef size, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), size, out);
 }
 
-at::Tensor& generated(c10::SymInt heads, c10::SymInt n, at::Tensor& out) {
-  opmint::Result result("mint::alibi_bias", /*dtypes=*/0x80e0, out);
+at::Tensor& generated(c10::SymIntArrayRef size, at::Tensor& out) {
+  opmint::Result result("mint::zeros", /*dtypes=*/0x38008eff, out);
   result.generate(
-      ::mint_kernels::alibi_bias::run,
-      {opmint::plain(opmint::concrete(heads)), opmint::plain(opmint::concrete(n))});
+      ::mint_kernels::full::run,
+      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
   result.finish();
   return out;
 }
 
-} // namespace alibi_bias_out
+} // namespace zeros_out
+
+namespace zeros_like {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>, std::optional<at::MemoryFormat>);
+  static const Handle<Signature> found("mint::zeros_like", "");
+  return found;
+}
+
+at::Tensor select(
+    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format) {
+  return handle().call_backend(
+      layout.value_or(self.layout()), device.value_or(self.device()), self, dtype, layout, device,
+      pin_memory, memory_format);
+}
+
+at::Tensor generated(
+    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format) {
+  opmint::Result result(
+      "mint::zeros_like", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
+      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
+  result.add_input(self);
+  result.set_memory_format(memory_format, self);
+  result.generate(
+      ::mint_kernels::full::run,
+      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
+  return result.finish();
+}
+
+} // namespace zeros_like
+
+namespace zeros_like_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(const at::Tensor&, std::optional<at::MemoryFormat>, at::Tensor&);
+  static const Handle<Signature> found("mint::zeros_like", "out");
+  return found;
+}
+
+at::Tensor& select(
+    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), self, memory_format, out);
+}
+
+at::Tensor& generated(
+    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
+  opmint::Result result("mint::zeros_like", /*dtypes=*/0x38008eff, out);
+  result.add_input(self);
+  result.set_memory_format(memory_format, self);
+  result.generate(
+      ::mint_kernels::full::run,
+      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
+  result.finish();
+  return out;
+}
+
+} // namespace zeros_like_out
 
 } // namespace
 } // namespace opmint::operators
 
 namespace mint {
+
+at::Tensor _triangle_indices(
+    int64_t row, int64_t col, int64_t offset, bool upper, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::_triangle_indices::handle().call(
+      row, col, offset, upper, dtype, layout, device, pin_memory);
+}
+
+at::Tensor _triangle_indices(
+    int64_t row, int64_t col, int64_t offset, bool upper, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::_triangle_indices", options);
+  return opmint::with_requires_grad(
+      opmint::operators::_triangle_indices::handle().call(
+      row, col, offset, upper, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor alibi_bias(
+    int64_t heads, int64_t n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::alibi_bias::handle().call(
+      opmint::symbolic(heads), opmint::symbolic(n), dtype, layout, device, pin_memory);
+}
+
+at::Tensor alibi_bias(int64_t heads, int64_t n, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::alibi_bias", options);
+  return opmint::with_requires_grad(
+      opmint::operators::alibi_bias::handle().call(
+      opmint::symbolic(heads), opmint::symbolic(n),
+      c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(), options.device_opt(),
+      options.pinned_memory_opt()), options);
+}
+
+at::Tensor alibi_bias_symint(
+    c10::SymInt heads, c10::SymInt n, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::alibi_bias::handle().call(heads, n, dtype, layout, device, pin_memory);
+}
+
+at::Tensor alibi_bias_symint(c10::SymInt heads, c10::SymInt n, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::alibi_bias", options);
+  return opmint::with_requires_grad(
+      opmint::operators::alibi_bias::handle().call(
+      heads, n, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& alibi_bias_out(at::Tensor& out, int64_t heads, int64_t n) {
+  return opmint::operators::alibi_bias_out::handle().call(
+      opmint::symbolic(heads), opmint::symbolic(n), out);
+}
+
+at::Tensor& alibi_bias_symint_out(at::Tensor& out, c10::SymInt heads, c10::SymInt n) {
+  return opmint::operators::alibi_bias_out::handle().call(heads, n, out);
+}
+
+at::Tensor arange(
+    const at::Scalar& end, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::arange::handle().call(end, dtype, layout, device, pin_memory);
+}
+
+at::Tensor arange(const at::Scalar& end, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::arange", options);
+  return opmint::with_requires_grad(
+      opmint::operators::arange::handle().call(
+      end, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor arange(
+    const at::Scalar& start, const at::Scalar& end, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::arange_start::handle().call(
+      start, end, dtype, layout, device, pin_memory);
+}
+
+at::Tensor arange(const at::Scalar& start, const at::Scalar& end, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::arange", options);
+  return opmint::with_requires_grad(
+      opmint::operators::arange_start::handle().call(
+      start, end, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor arange(
+    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::arange_start_step::handle().call(
+      start, end, step, dtype, layout, device, pin_memory);
+}
+
+at::Tensor arange(
+    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
+    at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::arange", options);
+  return opmint::with_requires_grad(
+      opmint::operators::arange_start_step::handle().call(
+      start, end, step, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& arange_out(at::Tensor& out, const at::Scalar& end) {
+  return opmint::operators::arange_out::handle().call(end, out);
+}
+
+at::Tensor& arange_out(
+    at::Tensor& out, const at::Scalar& start, const at::Scalar& end, const at::Scalar& step) {
+  return opmint::operators::arange_start_out::handle().call(start, end, step, out);
+}
 
 at::Tensor empty(
     at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
@@ -1564,47 +1678,6 @@ at::Tensor& empty_like_out(
   return opmint::operators::empty_like_out::handle().call(self, memory_format, out);
 }
 
-at::Tensor new_empty(
-    const at::Tensor& self, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_empty::handle().call(
-      self, opmint::symbolic(size), dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_empty(const at::Tensor& self, at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_empty", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_empty::handle().call(
-      self, opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor new_empty_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_empty::handle().call(self, size, dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_empty_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_empty", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_empty::handle().call(
-      self, size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& new_empty_out(at::Tensor& out, const at::Tensor& self, at::IntArrayRef size) {
-  return opmint::operators::new_empty_out::handle().call(self, opmint::symbolic(size), out);
-}
-
-at::Tensor& new_empty_symint_out(
-    at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size) {
-  return opmint::operators::new_empty_out::handle().call(self, size, out);
-}
-
 at::Tensor empty_strided(
     at::IntArrayRef size, at::IntArrayRef stride, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
@@ -1647,6 +1720,81 @@ at::Tensor& empty_strided_out(at::Tensor& out, at::IntArrayRef size, at::IntArra
 at::Tensor& empty_strided_symint_out(
     at::Tensor& out, c10::SymIntArrayRef size, c10::SymIntArrayRef stride) {
   return opmint::operators::empty_strided_out::handle().call(size, stride, out);
+}
+
+at::Tensor eye(
+    int64_t n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::eye::handle().call(
+      opmint::symbolic(n), dtype, layout, device, pin_memory);
+}
+
+at::Tensor eye(int64_t n, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::eye", options);
+  return opmint::with_requires_grad(
+      opmint::operators::eye::handle().call(
+      opmint::symbolic(n), c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor eye_symint(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::eye::handle().call(n, dtype, layout, device, pin_memory);
+}
+
+at::Tensor eye_symint(c10::SymInt n, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::eye", options);
+  return opmint::with_requires_grad(
+      opmint::operators::eye::handle().call(
+      n, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor eye(
+    int64_t n, int64_t m, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::eye_m::handle().call(
+      opmint::symbolic(n), opmint::symbolic(m), dtype, layout, device, pin_memory);
+}
+
+at::Tensor eye(int64_t n, int64_t m, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::eye", options);
+  return opmint::with_requires_grad(
+      opmint::operators::eye_m::handle().call(
+      opmint::symbolic(n), opmint::symbolic(m), c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor eye_symint(
+    c10::SymInt n, c10::SymInt m, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::eye_m::handle().call(n, m, dtype, layout, device, pin_memory);
+}
+
+at::Tensor eye_symint(c10::SymInt n, c10::SymInt m, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::eye", options);
+  return opmint::with_requires_grad(
+      opmint::operators::eye_m::handle().call(
+      n, m, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& eye_out(at::Tensor& out, int64_t n) {
+  return opmint::operators::eye_out::handle().call(opmint::symbolic(n), out);
+}
+
+at::Tensor& eye_symint_out(at::Tensor& out, c10::SymInt n) {
+  return opmint::operators::eye_out::handle().call(n, out);
+}
+
+at::Tensor& eye_out(at::Tensor& out, int64_t n, int64_t m) {
+  return opmint::operators::eye_m_out::handle().call(opmint::symbolic(n), opmint::symbolic(m), out);
+}
+
+at::Tensor& eye_symint_out(at::Tensor& out, c10::SymInt n, c10::SymInt m) {
+  return opmint::operators::eye_m_out::handle().call(n, m, out);
 }
 
 at::Tensor full(
@@ -1715,6 +1863,108 @@ at::Tensor& full_like_out(
   return opmint::operators::full_like_out::handle().call(self, fill_value, memory_format, out);
 }
 
+at::Tensor hann_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::hann_window::handle().call(
+      window_length, dtype, layout, device, pin_memory);
+}
+
+at::Tensor hann_window(int64_t window_length, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hann_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hann_window::handle().call(
+      window_length, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor hann_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::hann_window_periodic::handle().call(
+      window_length, periodic, dtype, layout, device, pin_memory);
+}
+
+at::Tensor hann_window(int64_t window_length, bool periodic, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hann_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hann_window_periodic::handle().call(
+      window_length, periodic, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& hann_window_out(at::Tensor& out, int64_t window_length) {
+  return opmint::operators::hann_window_out::handle().call(window_length, out);
+}
+
+at::Tensor& hann_window_out(at::Tensor& out, int64_t window_length, bool periodic) {
+  return opmint::operators::hann_window_periodic_out::handle().call(window_length, periodic, out);
+}
+
+at::Tensor linspace(
+    const at::Scalar& start, const at::Scalar& end, int64_t steps,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::linspace::handle().call(
+      start, end, steps, dtype, layout, device, pin_memory);
+}
+
+at::Tensor linspace(
+    const at::Scalar& start, const at::Scalar& end, int64_t steps, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::linspace", options);
+  return opmint::with_requires_grad(
+      opmint::operators::linspace::handle().call(
+      start, end, steps, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& linspace_out(
+    at::Tensor& out, const at::Scalar& start, const at::Scalar& end, int64_t steps) {
+  return opmint::operators::linspace_out::handle().call(start, end, steps, out);
+}
+
+at::Tensor new_empty(
+    const at::Tensor& self, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::new_empty::handle().call(
+      self, opmint::symbolic(size), dtype, layout, device, pin_memory);
+}
+
+at::Tensor new_empty(const at::Tensor& self, at::IntArrayRef size, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::new_empty", options);
+  return opmint::with_requires_grad(
+      opmint::operators::new_empty::handle().call(
+      self, opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor new_empty_symint(
+    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::new_empty::handle().call(self, size, dtype, layout, device, pin_memory);
+}
+
+at::Tensor new_empty_symint(
+    const at::Tensor& self, c10::SymIntArrayRef size, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::new_empty", options);
+  return opmint::with_requires_grad(
+      opmint::operators::new_empty::handle().call(
+      self, size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& new_empty_out(at::Tensor& out, const at::Tensor& self, at::IntArrayRef size) {
+  return opmint::operators::new_empty_out::handle().call(self, opmint::symbolic(size), out);
+}
+
+at::Tensor& new_empty_symint_out(
+    at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size) {
+  return opmint::operators::new_empty_out::handle().call(self, size, out);
+}
+
 at::Tensor new_full(
     const at::Tensor& self, at::IntArrayRef size, const at::Scalar& fill_value,
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
@@ -1763,64 +2013,44 @@ at::Tensor& new_full_symint_out(
   return opmint::operators::new_full_out::handle().call(self, size, fill_value, out);
 }
 
-at::Tensor zeros(
-    at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::zeros::handle().call(
-      opmint::symbolic(size), dtype, layout, device, pin_memory);
+at::Tensor new_ones(
+    const at::Tensor& self, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::new_ones::handle().call(
+      self, opmint::symbolic(size), dtype, layout, device, pin_memory);
 }
 
-at::Tensor zeros(at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::zeros", options);
+at::Tensor new_ones(const at::Tensor& self, at::IntArrayRef size, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::new_ones", options);
   return opmint::with_requires_grad(
-      opmint::operators::zeros::handle().call(
-      opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
+      opmint::operators::new_ones::handle().call(
+      self, opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
       options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
 }
 
-at::Tensor zeros_symint(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::zeros::handle().call(size, dtype, layout, device, pin_memory);
+at::Tensor new_ones_symint(
+    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::new_ones::handle().call(self, size, dtype, layout, device, pin_memory);
 }
 
-at::Tensor zeros_symint(c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::zeros", options);
+at::Tensor new_ones_symint(
+    const at::Tensor& self, c10::SymIntArrayRef size, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::new_ones", options);
   return opmint::with_requires_grad(
-      opmint::operators::zeros::handle().call(
-      size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      opmint::operators::new_ones::handle().call(
+      self, size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
       options.device_opt(), options.pinned_memory_opt()), options);
 }
 
-at::Tensor& zeros_out(at::Tensor& out, at::IntArrayRef size) {
-  return opmint::operators::zeros_out::handle().call(opmint::symbolic(size), out);
+at::Tensor& new_ones_out(at::Tensor& out, const at::Tensor& self, at::IntArrayRef size) {
+  return opmint::operators::new_ones_out::handle().call(self, opmint::symbolic(size), out);
 }
 
-at::Tensor& zeros_symint_out(at::Tensor& out, c10::SymIntArrayRef size) {
-  return opmint::operators::zeros_out::handle().call(size, out);
-}
-
-at::Tensor zeros_like(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  return opmint::operators::zeros_like::handle().call(
-      self, dtype, layout, device, pin_memory, memory_format);
-}
-
-at::Tensor zeros_like(
-    const at::Tensor& self, at::TensorOptions options,
-    std::optional<at::MemoryFormat> memory_format) {
-  return opmint::with_requires_grad(
-      opmint::operators::zeros_like::handle().call(
-      self, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt(),
-      opmint::memory_format_of(options, memory_format)), options);
-}
-
-at::Tensor& zeros_like_out(
-    at::Tensor& out, const at::Tensor& self, std::optional<at::MemoryFormat> memory_format) {
-  return opmint::operators::zeros_like_out::handle().call(self, memory_format, out);
+at::Tensor& new_ones_symint_out(at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size) {
+  return opmint::operators::new_ones_out::handle().call(self, size, out);
 }
 
 at::Tensor new_zeros(
@@ -1924,46 +2154,6 @@ at::Tensor& ones_like_out(
   return opmint::operators::ones_like_out::handle().call(self, memory_format, out);
 }
 
-at::Tensor new_ones(
-    const at::Tensor& self, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_ones::handle().call(
-      self, opmint::symbolic(size), dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_ones(const at::Tensor& self, at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_ones", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_ones::handle().call(
-      self, opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor new_ones_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_ones::handle().call(self, size, dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_ones_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_ones", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_ones::handle().call(
-      self, size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& new_ones_out(at::Tensor& out, const at::Tensor& self, at::IntArrayRef size) {
-  return opmint::operators::new_ones_out::handle().call(self, opmint::symbolic(size), out);
-}
-
-at::Tensor& new_ones_symint_out(at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size) {
-  return opmint::operators::new_ones_out::handle().call(self, size, out);
-}
-
 at::Tensor scalar_tensor(
     const at::Scalar& s, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
@@ -1980,199 +2170,6 @@ at::Tensor scalar_tensor(const at::Scalar& s, at::TensorOptions options) {
 
 at::Tensor& scalar_tensor_out(at::Tensor& out, const at::Scalar& s) {
   return opmint::operators::scalar_tensor_out::handle().call(s, out);
-}
-
-at::Tensor arange(
-    const at::Scalar& end, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::arange::handle().call(end, dtype, layout, device, pin_memory);
-}
-
-at::Tensor arange(const at::Scalar& end, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::arange", options);
-  return opmint::with_requires_grad(
-      opmint::operators::arange::handle().call(
-      end, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& arange_out(at::Tensor& out, const at::Scalar& end) {
-  return opmint::operators::arange_out::handle().call(end, out);
-}
-
-at::Tensor arange(
-    const at::Scalar& start, const at::Scalar& end, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::arange_start::handle().call(
-      start, end, dtype, layout, device, pin_memory);
-}
-
-at::Tensor arange(const at::Scalar& start, const at::Scalar& end, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::arange", options);
-  return opmint::with_requires_grad(
-      opmint::operators::arange_start::handle().call(
-      start, end, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor arange(
-    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::arange_start_step::handle().call(
-      start, end, step, dtype, layout, device, pin_memory);
-}
-
-at::Tensor arange(
-    const at::Scalar& start, const at::Scalar& end, const at::Scalar& step,
-    at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::arange", options);
-  return opmint::with_requires_grad(
-      opmint::operators::arange_start_step::handle().call(
-      start, end, step, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& arange_out(
-    at::Tensor& out, const at::Scalar& start, const at::Scalar& end, const at::Scalar& step) {
-  return opmint::operators::arange_start_out::handle().call(start, end, step, out);
-}
-
-at::Tensor linspace(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::linspace::handle().call(
-      start, end, steps, dtype, layout, device, pin_memory);
-}
-
-at::Tensor linspace(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::linspace", options);
-  return opmint::with_requires_grad(
-      opmint::operators::linspace::handle().call(
-      start, end, steps, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& linspace_out(
-    at::Tensor& out, const at::Scalar& start, const at::Scalar& end, int64_t steps) {
-  return opmint::operators::linspace_out::handle().call(start, end, steps, out);
-}
-
-at::Tensor eye(
-    int64_t n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::eye::handle().call(
-      opmint::symbolic(n), dtype, layout, device, pin_memory);
-}
-
-at::Tensor eye(int64_t n, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::eye", options);
-  return opmint::with_requires_grad(
-      opmint::operators::eye::handle().call(
-      opmint::symbolic(n), c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor eye_symint(
-    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::eye::handle().call(n, dtype, layout, device, pin_memory);
-}
-
-at::Tensor eye_symint(c10::SymInt n, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::eye", options);
-  return opmint::with_requires_grad(
-      opmint::operators::eye::handle().call(
-      n, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& eye_out(at::Tensor& out, int64_t n) {
-  return opmint::operators::eye_out::handle().call(opmint::symbolic(n), out);
-}
-
-at::Tensor& eye_symint_out(at::Tensor& out, c10::SymInt n) {
-  return opmint::operators::eye_out::handle().call(n, out);
-}
-
-at::Tensor eye(
-    int64_t n, int64_t m, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::eye_m::handle().call(
-      opmint::symbolic(n), opmint::symbolic(m), dtype, layout, device, pin_memory);
-}
-
-at::Tensor eye(int64_t n, int64_t m, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::eye", options);
-  return opmint::with_requires_grad(
-      opmint::operators::eye_m::handle().call(
-      opmint::symbolic(n), opmint::symbolic(m), c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor eye_symint(
-    c10::SymInt n, c10::SymInt m, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::eye_m::handle().call(n, m, dtype, layout, device, pin_memory);
-}
-
-at::Tensor eye_symint(c10::SymInt n, c10::SymInt m, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::eye", options);
-  return opmint::with_requires_grad(
-      opmint::operators::eye_m::handle().call(
-      n, m, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& eye_out(at::Tensor& out, int64_t n, int64_t m) {
-  return opmint::operators::eye_m_out::handle().call(opmint::symbolic(n), opmint::symbolic(m), out);
-}
-
-at::Tensor& eye_symint_out(at::Tensor& out, c10::SymInt n, c10::SymInt m) {
-  return opmint::operators::eye_m_out::handle().call(n, m, out);
-}
-
-at::Tensor hann_window(
-    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::hann_window::handle().call(
-      window_length, dtype, layout, device, pin_memory);
-}
-
-at::Tensor hann_window(int64_t window_length, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::hann_window", options);
-  return opmint::with_requires_grad(
-      opmint::operators::hann_window::handle().call(
-      window_length, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& hann_window_out(at::Tensor& out, int64_t window_length) {
-  return opmint::operators::hann_window_out::handle().call(window_length, out);
-}
-
-at::Tensor hann_window(
-    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::hann_window_periodic::handle().call(
-      window_length, periodic, dtype, layout, device, pin_memory);
-}
-
-at::Tensor hann_window(int64_t window_length, bool periodic, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::hann_window", options);
-  return opmint::with_requires_grad(
-      opmint::operators::hann_window_periodic::handle().call(
-      window_length, periodic, c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& hann_window_out(at::Tensor& out, int64_t window_length, bool periodic) {
-  return opmint::operators::hann_window_periodic_out::handle().call(window_length, periodic, out);
 }
 
 at::Tensor tril_indices(
@@ -2215,61 +2212,64 @@ at::Tensor& triu_indices_out(at::Tensor& out, int64_t row, int64_t col, int64_t 
   return opmint::operators::triu_indices_out::handle().call(row, col, offset, out);
 }
 
-at::Tensor _triangle_indices(
-    int64_t row, int64_t col, int64_t offset, bool upper, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::_triangle_indices::handle().call(
-      row, col, offset, upper, dtype, layout, device, pin_memory);
+at::Tensor zeros(
+    at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::zeros::handle().call(
+      opmint::symbolic(size), dtype, layout, device, pin_memory);
 }
 
-at::Tensor _triangle_indices(
-    int64_t row, int64_t col, int64_t offset, bool upper, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::_triangle_indices", options);
+at::Tensor zeros(at::IntArrayRef size, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::zeros", options);
   return opmint::with_requires_grad(
-      opmint::operators::_triangle_indices::handle().call(
-      row, col, offset, upper, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      opmint::operators::zeros::handle().call(
+      opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
       options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
 }
 
-at::Tensor alibi_bias(
-    int64_t heads, int64_t n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+at::Tensor zeros_symint(
+    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::alibi_bias::handle().call(
-      opmint::symbolic(heads), opmint::symbolic(n), dtype, layout, device, pin_memory);
+  return opmint::operators::zeros::handle().call(size, dtype, layout, device, pin_memory);
 }
 
-at::Tensor alibi_bias(int64_t heads, int64_t n, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::alibi_bias", options);
+at::Tensor zeros_symint(c10::SymIntArrayRef size, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::zeros", options);
   return opmint::with_requires_grad(
-      opmint::operators::alibi_bias::handle().call(
-      opmint::symbolic(heads), opmint::symbolic(n),
-      c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(), options.device_opt(),
-      options.pinned_memory_opt()), options);
-}
-
-at::Tensor alibi_bias_symint(
-    c10::SymInt heads, c10::SymInt n, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::alibi_bias::handle().call(heads, n, dtype, layout, device, pin_memory);
-}
-
-at::Tensor alibi_bias_symint(c10::SymInt heads, c10::SymInt n, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::alibi_bias", options);
-  return opmint::with_requires_grad(
-      opmint::operators::alibi_bias::handle().call(
-      heads, n, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      opmint::operators::zeros::handle().call(
+      size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
       options.device_opt(), options.pinned_memory_opt()), options);
 }
 
-at::Tensor& alibi_bias_out(at::Tensor& out, int64_t heads, int64_t n) {
-  return opmint::operators::alibi_bias_out::handle().call(
-      opmint::symbolic(heads), opmint::symbolic(n), out);
+at::Tensor& zeros_out(at::Tensor& out, at::IntArrayRef size) {
+  return opmint::operators::zeros_out::handle().call(opmint::symbolic(size), out);
 }
 
-at::Tensor& alibi_bias_symint_out(at::Tensor& out, c10::SymInt heads, c10::SymInt n) {
-  return opmint::operators::alibi_bias_out::handle().call(heads, n, out);
+at::Tensor& zeros_symint_out(at::Tensor& out, c10::SymIntArrayRef size) {
+  return opmint::operators::zeros_out::handle().call(size, out);
+}
+
+at::Tensor zeros_like(
+    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format) {
+  return opmint::operators::zeros_like::handle().call(
+      self, dtype, layout, device, pin_memory, memory_format);
+}
+
+at::Tensor zeros_like(
+    const at::Tensor& self, at::TensorOptions options,
+    std::optional<at::MemoryFormat> memory_format) {
+  return opmint::with_requires_grad(
+      opmint::operators::zeros_like::handle().call(
+      self, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt(),
+      opmint::memory_format_of(options, memory_format)), options);
+}
+
+at::Tensor& zeros_like_out(
+    at::Tensor& out, const at::Tensor& self, std::optional<at::MemoryFormat> memory_format) {
+  return opmint::operators::zeros_like_out::handle().call(self, memory_format, out);
 }
 
 } // namespace mint
@@ -2285,396 +2285,454 @@ C10_EXPORT void set_host(opmint::Host host) {
 TORCH_LIBRARY_FRAGMENT(mint, m) {
   opmint::define(
       m,
-      "empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+      "_triangle_indices(int row, int col, int offset, bool upper, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "empty.out(SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)");
+      "alibi_bias(SymInt heads, SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "alibi_bias.out(SymInt heads, SymInt n, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+      "arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "empty_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)");
+      "arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "new_empty.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)");
+      "arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "arange.out(Scalar end, *, Tensor(a!) out) -> Tensor(a!)", {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(
-      m, "empty_strided.out(SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)");
-  opmint::define(
-      m,
-      "full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "full.out(SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)");
+      "arange.start_out(Scalar start, Scalar end, Scalar step=1, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+      "empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "full_like.out(Tensor self, Scalar fill_value, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)");
+      "empty.out(SymInt[] size, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+      "empty_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_full.out(Tensor self, SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)");
+      "empty_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)");
+      "empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "empty_strided.out(SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+      "eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "zeros_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)");
+      "eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "eye.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)", {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "eye.m_out(SymInt n, SymInt m, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "new_zeros.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)");
+      "full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "full.out(SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "ones.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)");
+      "full_like(Tensor self, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor");
+      "full_like.out(Tensor self, Scalar fill_value, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "ones_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)");
+      "hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "new_ones.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)");
+      "hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "hann_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!)");
+      "hann_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "arange(Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "arange.out(Scalar end, *, Tensor(a!) out) -> Tensor(a!)");
+      "linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "linspace.out(Scalar start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "arange.start(Scalar start, Scalar end, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+      "new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "new_empty.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "arange.start_step(Scalar start, Scalar end, Scalar step=1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+      "new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "arange.start_out(Scalar start, Scalar end, Scalar step=1, *, Tensor(a!) out) -> Tensor(a!)");
+      "new_full.out(Tensor self, SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+      "new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
-      m, "linspace.out(Scalar start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)");
-  opmint::define(
-      m,
-      "eye(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "eye.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)");
+      m, "new_ones.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "eye.m(SymInt n, SymInt m, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "eye.m_out(SymInt n, SymInt m, *, Tensor(a!) out) -> Tensor(a!)");
+      "new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "new_zeros.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "hann_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)");
+      "ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "ones.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)", {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "hann_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+      "ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "hann_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)");
+      "ones_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+      "scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
-      m, "tril_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)");
-  opmint::define(
-      m,
-      "triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(
-      m, "triu_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)");
+      m, "scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "_triangle_indices(int row, int col, int offset, bool upper, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
+      "tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "tril_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "alibi_bias(SymInt heads, SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor");
-  opmint::define(m, "alibi_bias.out(SymInt heads, SymInt n, *, Tensor(a!) out) -> Tensor(a!)");
+      "triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "triu_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)", {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "zeros_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
 }
 
 TORCH_LIBRARY_IMPL(mint, BackendSelect, m) {
+  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::select);
+  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::select);
+  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::select);
+  opmint::implement(m, "arange", &opmint::operators::arange::select);
+  opmint::implement(m, "arange.start", &opmint::operators::arange_start::select);
+  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::select);
+  opmint::implement(m, "arange.out", &opmint::operators::arange_out::select);
+  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::select);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::select);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::select);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::select);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::select);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::select);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::select);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::select);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::select);
+  opmint::implement(m, "eye", &opmint::operators::eye::select);
+  opmint::implement(m, "eye.m", &opmint::operators::eye_m::select);
+  opmint::implement(m, "eye.out", &opmint::operators::eye_out::select);
+  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::select);
   opmint::implement(m, "full", &opmint::operators::full::select);
   opmint::implement(m, "full.out", &opmint::operators::full_out::select);
   opmint::implement(m, "full_like", &opmint::operators::full_like::select);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::select);
+  opmint::implement(m, "hann_window", &opmint::operators::hann_window::select);
+  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::select);
+  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::select);
+  opmint::implement(
+      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::select);
+  opmint::implement(m, "linspace", &opmint::operators::linspace::select);
+  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::select);
+  opmint::implement(m, "new_empty", &opmint::operators::new_empty::select);
+  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::select);
   opmint::implement(m, "new_full", &opmint::operators::new_full::select);
   opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::select);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::select);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::select);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::select);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::select);
+  opmint::implement(m, "new_ones", &opmint::operators::new_ones::select);
+  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::select);
   opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::select);
   opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::select);
   opmint::implement(m, "ones", &opmint::operators::ones::select);
   opmint::implement(m, "ones.out", &opmint::operators::ones_out::select);
   opmint::implement(m, "ones_like", &opmint::operators::ones_like::select);
   opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::select);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::select);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::select);
   opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::select);
   opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::select);
-  opmint::implement(m, "arange", &opmint::operators::arange::select);
-  opmint::implement(m, "arange.out", &opmint::operators::arange_out::select);
-  opmint::implement(m, "arange.start", &opmint::operators::arange_start::select);
-  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::select);
-  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::select);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::select);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::select);
-  opmint::implement(m, "eye", &opmint::operators::eye::select);
-  opmint::implement(m, "eye.out", &opmint::operators::eye_out::select);
-  opmint::implement(m, "eye.m", &opmint::operators::eye_m::select);
-  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::select);
-  opmint::implement(m, "hann_window", &opmint::operators::hann_window::select);
-  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::select);
-  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::select);
-  opmint::implement(
-      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::select);
   opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::select);
   opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::select);
   opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::select);
   opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::select);
-  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::select);
-  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::select);
-  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::select);
+  opmint::implement(m, "zeros", &opmint::operators::zeros::select);
+  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::select);
+  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::select);
+  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::select);
 }
 
 // A factory's result needs no gradient, whatever its arguments.
 TORCH_LIBRARY_IMPL(mint, Autograd, m) {
+  opmint::fall_through(m, "_triangle_indices");
+  opmint::fall_through(m, "alibi_bias");
+  opmint::fall_through(m, "alibi_bias.out");
+  opmint::fall_through(m, "arange");
+  opmint::fall_through(m, "arange.start");
+  opmint::fall_through(m, "arange.start_step");
+  opmint::fall_through(m, "arange.out");
+  opmint::fall_through(m, "arange.start_out");
   opmint::fall_through(m, "empty.memory_format");
   opmint::fall_through(m, "empty.out");
   opmint::fall_through(m, "empty_like");
   opmint::fall_through(m, "empty_like.out");
-  opmint::fall_through(m, "new_empty");
-  opmint::fall_through(m, "new_empty.out");
   opmint::fall_through(m, "empty_strided");
   opmint::fall_through(m, "empty_strided.out");
+  opmint::fall_through(m, "eye");
+  opmint::fall_through(m, "eye.m");
+  opmint::fall_through(m, "eye.out");
+  opmint::fall_through(m, "eye.m_out");
   opmint::fall_through(m, "full");
   opmint::fall_through(m, "full.out");
   opmint::fall_through(m, "full_like");
   opmint::fall_through(m, "full_like.out");
+  opmint::fall_through(m, "hann_window");
+  opmint::fall_through(m, "hann_window.periodic");
+  opmint::fall_through(m, "hann_window.out");
+  opmint::fall_through(m, "hann_window.periodic_out");
+  opmint::fall_through(m, "linspace");
+  opmint::fall_through(m, "linspace.out");
+  opmint::fall_through(m, "new_empty");
+  opmint::fall_through(m, "new_empty.out");
   opmint::fall_through(m, "new_full");
   opmint::fall_through(m, "new_full.out");
-  opmint::fall_through(m, "zeros");
-  opmint::fall_through(m, "zeros.out");
-  opmint::fall_through(m, "zeros_like");
-  opmint::fall_through(m, "zeros_like.out");
+  opmint::fall_through(m, "new_ones");
+  opmint::fall_through(m, "new_ones.out");
   opmint::fall_through(m, "new_zeros");
   opmint::fall_through(m, "new_zeros.out");
   opmint::fall_through(m, "ones");
   opmint::fall_through(m, "ones.out");
   opmint::fall_through(m, "ones_like");
   opmint::fall_through(m, "ones_like.out");
-  opmint::fall_through(m, "new_ones");
-  opmint::fall_through(m, "new_ones.out");
   opmint::fall_through(m, "scalar_tensor");
   opmint::fall_through(m, "scalar_tensor.out");
-  opmint::fall_through(m, "arange");
-  opmint::fall_through(m, "arange.out");
-  opmint::fall_through(m, "arange.start");
-  opmint::fall_through(m, "arange.start_step");
-  opmint::fall_through(m, "arange.start_out");
-  opmint::fall_through(m, "linspace");
-  opmint::fall_through(m, "linspace.out");
-  opmint::fall_through(m, "eye");
-  opmint::fall_through(m, "eye.out");
-  opmint::fall_through(m, "eye.m");
-  opmint::fall_through(m, "eye.m_out");
-  opmint::fall_through(m, "hann_window");
-  opmint::fall_through(m, "hann_window.out");
-  opmint::fall_through(m, "hann_window.periodic");
-  opmint::fall_through(m, "hann_window.periodic_out");
   opmint::fall_through(m, "tril_indices");
   opmint::fall_through(m, "tril_indices.out");
   opmint::fall_through(m, "triu_indices");
   opmint::fall_through(m, "triu_indices.out");
-  opmint::fall_through(m, "_triangle_indices");
-  opmint::fall_through(m, "alibi_bias");
-  opmint::fall_through(m, "alibi_bias.out");
+  opmint::fall_through(m, "zeros");
+  opmint::fall_through(m, "zeros.out");
+  opmint::fall_through(m, "zeros_like");
+  opmint::fall_through(m, "zeros_like.out");
 }
 
 TORCH_LIBRARY_IMPL(mint, CPU, m) {
+  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
+  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
+  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
+  opmint::implement(m, "arange", &opmint::operators::arange::generated);
+  opmint::implement(m, "arange.start", &opmint::operators::arange_start::generated);
+  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
+  opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
+  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::generated);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::generated);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::generated);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::generated);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::generated);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::generated);
+  opmint::implement(m, "eye", &opmint::operators::eye::generated);
+  opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
+  opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
+  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
   opmint::implement(m, "full", &opmint::operators::full::generated);
   opmint::implement(m, "full.out", &opmint::operators::full_out::generated);
   opmint::implement(m, "full_like", &opmint::operators::full_like::generated);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::generated);
+  opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
+  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
+  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
+  opmint::implement(
+      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
+  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
+  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
+  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
+  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
   opmint::implement(m, "new_full", &opmint::operators::new_full::generated);
   opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::generated);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
+  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
+  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
   opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::generated);
   opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::generated);
   opmint::implement(m, "ones", &opmint::operators::ones::generated);
   opmint::implement(m, "ones.out", &opmint::operators::ones_out::generated);
   opmint::implement(m, "ones_like", &opmint::operators::ones_like::generated);
   opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::generated);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
   opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::generated);
   opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::generated);
-  opmint::implement(m, "arange", &opmint::operators::arange::generated);
-  opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
-  opmint::implement(m, "arange.start", &opmint::operators::arange_start::generated);
-  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
-  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
-  opmint::implement(m, "eye", &opmint::operators::eye::generated);
-  opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
-  opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
-  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
-  opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
-  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
-  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
-  opmint::implement(
-      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
   opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::generated);
   opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::generated);
   opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::generated);
   opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::generated);
-  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
-  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
-  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
+  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
+  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
+  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
+  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
 }
 
 #ifdef OPMINT_CUDA
 TORCH_LIBRARY_IMPL(mint, CUDA, m) {
+  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
+  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
+  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
+  opmint::implement(m, "arange", &opmint::operators::arange::generated);
+  opmint::implement(m, "arange.start", &opmint::operators::arange_start::generated);
+  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
+  opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
+  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::generated);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::generated);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::generated);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::generated);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::generated);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::generated);
+  opmint::implement(m, "eye", &opmint::operators::eye::generated);
+  opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
+  opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
+  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
   opmint::implement(m, "full", &opmint::operators::full::generated);
   opmint::implement(m, "full.out", &opmint::operators::full_out::generated);
   opmint::implement(m, "full_like", &opmint::operators::full_like::generated);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::generated);
+  opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
+  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
+  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
+  opmint::implement(
+      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
+  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
+  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
+  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
+  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
   opmint::implement(m, "new_full", &opmint::operators::new_full::generated);
   opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::generated);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
+  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
+  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
   opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::generated);
   opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::generated);
   opmint::implement(m, "ones", &opmint::operators::ones::generated);
   opmint::implement(m, "ones.out", &opmint::operators::ones_out::generated);
   opmint::implement(m, "ones_like", &opmint::operators::ones_like::generated);
   opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::generated);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
   opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::generated);
   opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::generated);
-  opmint::implement(m, "arange", &opmint::operators::arange::generated);
-  opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
-  opmint::implement(m, "arange.start", &opmint::operators::arange_start::generated);
-  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
-  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
-  opmint::implement(m, "eye", &opmint::operators::eye::generated);
-  opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
-  opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
-  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
-  opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
-  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
-  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
-  opmint::implement(
-      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
   opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::generated);
   opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::generated);
   opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::generated);
   opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::generated);
-  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
-  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
-  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
+  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
+  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
+  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
+  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
 }
 #endif
 
 TORCH_LIBRARY_IMPL(mint, Meta, m) {
+  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
+  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
+  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
+  opmint::implement(m, "arange", &opmint::operators::arange::generated);
+  opmint::implement(m, "arange.start", &opmint::operators::arange_start::generated);
+  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
+  opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
+  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::generated);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::generated);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::generated);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::generated);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::generated);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::generated);
+  opmint::implement(m, "eye", &opmint::operators::eye::generated);
+  opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
+  opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
+  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
   opmint::implement(m, "full", &opmint::operators::full::generated);
   opmint::implement(m, "full.out", &opmint::operators::full_out::generated);
   opmint::implement(m, "full_like", &opmint::operators::full_like::generated);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::generated);
+  opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
+  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
+  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
+  opmint::implement(
+      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
+  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
+  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
+  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
+  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
   opmint::implement(m, "new_full", &opmint::operators::new_full::generated);
   opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::generated);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
+  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
+  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
   opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::generated);
   opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::generated);
   opmint::implement(m, "ones", &opmint::operators::ones::generated);
   opmint::implement(m, "ones.out", &opmint::operators::ones_out::generated);
   opmint::implement(m, "ones_like", &opmint::operators::ones_like::generated);
   opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::generated);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
   opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::generated);
   opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::generated);
-  opmint::implement(m, "arange", &opmint::operators::arange::generated);
-  opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
-  opmint::implement(m, "arange.start", &opmint::operators::arange_start::generated);
-  opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
-  opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
-  opmint::implement(m, "eye", &opmint::operators::eye::generated);
-  opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
-  opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
-  opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
-  opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
-  opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
-  opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
-  opmint::implement(
-      m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
   opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::generated);
   opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::generated);
   opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::generated);
   opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::generated);
-  opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
-  opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
-  opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
+  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
+  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
+  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
+  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
 }

@@ -90,6 +90,10 @@ def test_what_is_no_site(code, tmp_path):
         ("at::zeros({n},\n#if A\nat::kInt\n#else\nat::kLong\n#endif\n);", "A directive"),
         ("at::zeros({n}, EMPTY x.options());", "does not parse"),
         ("at::zeros(n, names, x.options());", "No form"),
+        ("#define ZEROS(...) at::zeros(__VA_ARGS__)", "__VA_ARGS__"),
+        ("#define ZEROS torch::zeros", "The macro hides"),
+        ("#define MAKE(f) at::f(n, x.options())", "The macro hides"),
+        ("x.to(thing.options);", "may be options"),
         ("at::zeros(n, rest...);", "parameter pack"),
         ("at::zeros(n, " + "(" * 3000 + "f(" * 3000 + ")" * 6000 + ");", "too deeply"),
     ],
@@ -113,10 +117,18 @@ DEFINED = MAKE + " { return g(o); }\n"
         (DEFINED + "void b() { REGISTER(make); }", "other than in a call"),
         (DEFINED + "#define CALL(x) ma##x(at::kInt)", "paste its name"),
         (DEFINED + "void b() { make(at::kInt); // opmint: ignore\n}", "is silenced"),
-        (DEFINED + "void b() { thing.make(what); }", "may mean another function"),
-        (DEFINED + "void b() { if (c) make(next().options()); }", "side effects"),
+        (
+            "struct A { " + DEFINED + "}; void b() { thing.make(what); }",
+            "may mean another function",
+        ),
+        (DEFINED + "void b() { c && make(next().options()); }", "side effects"),
         (f"struct A : Base {{ {MAKE} override {{ return g(o); }} }};", "may override"),
         ("const auto& same(const at::TensorOptions& o) { return o; }", "after the call"),
+        (
+            "struct F : Function<F> { static T forward(at::TensorOptions o) {} };",
+            "without its name",
+        ),
+        ("namespace a { " + DEFINED + "} T make(at::Device); T t = make(d);", "another function"),
         ("void opt(std::optional<at::TensorOptions> o) {}", "are optional"),
         (
             "bool has(at::TensorOptions o) { return o.has_requires_grad(); }\n"
@@ -129,6 +141,13 @@ def test_a_function_that_is_left_has_a_reason(code, reason, tmp_path):
     new, (site,) = migrated(tmp_path, "a.cpp", code)
     assert (new, site["rule"], site["safety"]) == (code, "options-parameter", "manual")
     assert reason in site["message"]
+
+
+@pytest.mark.parametrize("change", ["m->to(at::kDouble);", "torch::jit::pop(stack, w);"])
+def test_a_tensor_that_torch_may_have_changed_is_not_read_again(change, tmp_path):
+    code = f"torch::nn::Linear m; at::Tensor w = m->weight; auto o = w.options(); {change}"
+    new, _ = migrated(tmp_path, "a.cpp", in_function(f"{code} at::ones(n, o);"))
+    assert "o.device_opt()" in new
 
 
 def test_an_unsafe_caller_holds_back_the_whole_function(tmp_path):

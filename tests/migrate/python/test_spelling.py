@@ -24,6 +24,18 @@ HEAD = "import torch\n"
             "torch.ones(2).type(torch.cuda.HalfTensor)",
             'torch.ones(2, dtype=torch.float16, device="cuda")',
         ),
+        ("torch.ones(2).to('cuda:%d' % r)", "torch.ones(2, device='cuda:%d' % r)"),
+        ("torch.ones(2).to(torch.float8_e5m2)", "torch.ones(2, dtype=torch.float8_e5m2)"),
+        ("z = torch.zeros\ny = z\ny(2).long()", "z = torch.zeros\ny = z\ny(2, dtype=torch.long)"),
+        (
+            "x = '# opmint: ignore'; torch.eye(1).long()",
+            "x = '# opmint: ignore'; torch.eye(1, dtype=torch.long)",
+        ),
+        ("b = x.data.new(2, 2)\nb.new([1])", "b = x.data.new_empty(2, 2)\nb.new_tensor([1])"),
+        (
+            "def f(d: torch.device):\n    torch.ones(2).cuda(d)",
+            "def f(d: torch.device):\n    torch.ones(2, device=d)",
+        ),
         ("x.data.new(2, 3).fill_(2)", "x.data.new_full((2, 3), 2)"),
         (
             "torch.ones(\n    2,  # two\n).long()",
@@ -57,6 +69,15 @@ def test_it_writes_what_a_person_would(old, new, tmp_path):
         (
             "from torch import ones as o\no(1).long()",
             "import torch\nfrom torch import ones as o\no(1, dtype=torch.long)",
+        ),
+        (
+            "from torch import *\nones(1).long()",
+            "import torch\nfrom torch import *\nones(1, dtype=torch.long)",
+        ),
+        (
+            "if CHECKING:\n    import torch\nfrom torch import ones\nones(1).long()",
+            "if CHECKING:\n    import torch\nimport torch\nfrom torch import ones\n"
+            "ones(1, dtype=torch.long)",
         ),
         ("from torch import *\nones(1).cpu()", 'from torch import *\nones(1, device="cpu")'),
         (
@@ -99,6 +120,14 @@ def test_what_is_no_site(code, tmp_path):
         ("torch.set_default_tensor_type(t); torch.Tensor(1, 2)", "unsafe"),
         ("torch.set_default_dtype(d); torch.tensor([0.1]).float()", "unsafe"),
         ("torch.ones(1, pin_memory=True).cuda()", "manual"),
+        ("torch.ones(1, dtype=torch.int8).to(self.config.dtype)", "unsafe"),
+        ("def f(d: torch.device = None):\n    torch.ones(2).cuda(d)", "unsafe"),
+        ("torch.ones(1).type(self.opt.dtype)", "manual"),
+        ("torch.tensor(array).pin_memory()", "manual"),
+        ("torch.as_tensor(a).to(a.device, copy=True)", "manual"),
+        ("self.Tensor([1])", "manual"),
+        ("from utils import LongTensor\nLongTensor([1])", "manual"),
+        ("n = 3\nmatch x:\n    case [*n]:\n        torch.Tensor(n)", "manual"),
         ("torch.ones(1, out=y).long()", "manual"),
         ("torch.sparse.FloatTensor(i, v)", "manual"),
         ("torch.autograd.Variable(x, volatile=True)", "manual"),

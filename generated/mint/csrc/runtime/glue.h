@@ -126,13 +126,19 @@ class Handle<Return(Args...)> {
     return op_.redispatch(keys, std::forward<Args>(args)...);
   }
 
+  C10_NOINLINE Return call_with(c10::DispatchKeySet keys, Args... args) const {
+    return op_.redispatch(keys, std::forward<Args>(args)...);
+  }
+
  private:
   c10::TypedOperatorHandle<Return(Args...)> op_;
 };
 
 // torch::Library's methods, kept out of line since each use would be compiled again.
-C10_NOINLINE inline void define(torch::Library& library, const char* schema) {
-  library.def(schema, {at::Tag::pt2_compliant_tag});
+C10_NOINLINE inline void define(
+    torch::Library& library, const char* schema, std::initializer_list<at::Tag> tags) {
+  const std::vector<at::Tag> listed(tags);
+  library.def(torch::schema(schema), listed);
 }
 
 template <class Function>

@@ -13,6 +13,8 @@ struct Function {
   const char* name;
   Overload* overloads;
   int count;
+  // Whether ordinary operators have its name too. They are called through torch.ops.
+  bool has_others = false;
 };
 
 // The four options, from the first.
@@ -71,6 +73,10 @@ inline void check_against_out(const Arguments& arguments, bool requires_grad) {
       "Only Tensors of floating point and complex dtype can require gradients");
 }
 
+inline Owned packet_of(const Function& function) {
+  return attribute(attribute(imports->ops, function.space).get(), function.name);
+}
+
 C10_NOINLINE inline Owned call_through_torch_ops(
     const Function& function, const Arguments& arguments) {
   const Overload& overload = arguments.overload;
@@ -85,7 +91,7 @@ C10_NOINLINE inline Owned call_through_torch_ops(
             ? PyList_Append(positional.get(), value.get())
             : PyDict_SetItem(keywords.get(), overload.parameters[place].interned, value.get()));
   }
-  const Owned packet = attribute(attribute(imports->ops, function.space).get(), function.name);
+  const Owned packet = packet_of(function);
   const Owned op = attribute(packet.get(), *overload.name ? overload.name : "default");
   return own(PyObject_Call(op.get(), own(PyList_AsTuple(positional.get())).get(), keywords.get()));
 }
@@ -186,6 +192,11 @@ inline PyObject* invoke(const Invocation& invocation) {
       }
       return result != nullptr;
     });
+    if (!result && invocation.function.has_others) {
+      const Owned packet = packet_of(invocation.function);
+      return own(PyObject_Vectorcall(
+          packet.get(), invocation.args, invocation.count, invocation.keywords));
+    }
     if (!result) {
       invocation.refuse();
     }

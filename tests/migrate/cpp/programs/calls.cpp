@@ -150,7 +150,9 @@ void evaluation(const at::Tensor& x) {
   show(at::zeros({1}, at::dtype(next_dtype()).dtype(at::kLong)));  // safe
   show(at::zeros({calls}, next_input().options()));  // unsafe
   if (calls > 100)
-    show(at::zeros({1}, next_input().options()));  // manual
+    show(at::zeros({1}, next_input().options()));  // safe
+  else
+    show(at::ones({1}, next_input().options()));  // safe
   show(calls > 100 ? at::zeros({1}, next_input().options()) : x);  // manual
   const auto once = at::dtype(next_dtype());
   show(at::zeros({1}, once));  // safe
@@ -235,6 +237,26 @@ void locals(at::Tensor x) {
   show(torch::zeros({1}, chosen));  // safe
 }
 
+void places(at::Tensor x) {
+  using scalar_t = float;
+  auto outer = x.options().dtype<scalar_t>();
+  {
+    using scalar_t [[maybe_unused]] = int;
+    show(at::zeros({1}, outer));  // safe
+  }
+  auto sized = x.options().dtype(x.numel() > 10 ? at::kLong : at::kInt);
+  x.resize_({100});
+  show(at::zeros({1}, sized));  // safe
+  auto grad = x.options().requires_grad(x.requires_grad());
+  x.requires_grad_();
+  show(torch::zeros({1}, grad));  // safe
+  auto usual = at::dtype(at::get_default_dtype());
+  at::set_default_dtype(caffe2::TypeMeta::Make<double>());
+  show(at::zeros({1}, usual));  // safe
+  show(at::zeros({1}, x.type().toScalarType(at::kInt)));  // safe
+  show(at::zeros({1}, "meta:" + std::to_string(0)));  // safe
+}
+
 void first_only(const at::Tensor& x) {
   static const auto first = x.options();
   show(at::zeros({1}, first));  // safe
@@ -250,4 +272,5 @@ int main() {
   locals(x);
   first_only(x);
   first_only(x.to(at::kInt));
+  places(at::ones({1}));
 }

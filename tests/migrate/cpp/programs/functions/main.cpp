@@ -1,10 +1,29 @@
 // Prints the same before and after migration. A comment gives the safety of each site on its line.
+#include <unordered_set>
+
 #include "api.h"
 
 int calls = 0;
 at::Tensor next_input() { return at::ones({++calls}); }
 
+// Each has a namesake that is no member of its family.
+namespace one {
+at::Tensor make(const at::TensorOptions& options) { return at::ones({1}, options); }  // safe
+} // namespace one
+namespace two {
+at::Tensor make(at::ScalarType) { return at::ones({2}); }
+} // namespace two
+struct Set {
+  void insert(const at::TensorOptions& options) { show(at::ones({3}, options)); }  // safe
+};
+
 int main() {
+  show(one::make(at::kInt));  // safe
+  show(two::make(at::kInt));
+  std::unordered_set<at::Device> devices;
+  devices.insert(at::Device(at::kCPU));
+  auto set = std::make_unique<Set>();
+  set->insert(at::kInt);  // safe
   using namespace lib;
   const auto x = at::ones({2}).to(at::kHalf);
   float data[2] = {};

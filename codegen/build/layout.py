@@ -1,0 +1,40 @@
+"""What the files of a package are: how each is compiled, and which are needed to run it."""
+
+import shutil
+import sysconfig
+from collections.abc import Iterable
+from pathlib import Path
+
+from .sources import SOURCE_SUFFIXES
+
+
+def library_name(namespace: str) -> str:
+    return f"lib{namespace}_ops.so"
+
+
+def module_name() -> str:
+    return f"_C{sysconfig.get_config_var('EXT_SUFFIX')}"
+
+
+def kinds_of(generated: Iterable[str], sources: Iterable[Path]) -> dict[str, str]:
+    """The kind of each file that is compiled. The slowest come first, to start soonest."""
+    compiled = [path for path in generated if path.endswith(SOURCE_SUFFIXES)]
+    kinds = {path: "glue" for path in compiled if path.startswith("csrc/ops")}
+    kinds |= {path: "binding" for path in compiled if path.startswith("csrc/binding")}
+    kinds |= {str(each.resolve()): "cuda_" * (each.suffix == ".cu") + "by_hand" for each in sources}
+    return kinds | {
+        each: "cuda_" * each.endswith(".cu") + "loops" for each in compiled if each not in kinds
+    }
+
+
+def installed_files(namespace: str, generated: Iterable[str]) -> list[str]:
+    """What Python, type checkers and C++ callers need of a built package."""
+    kept = (path for path in generated if not path.startswith("csrc/"))
+    return [*kept, library_name(namespace), module_name()]
+
+
+def install(folder: Path, generated: Iterable[str], destination: Path) -> None:
+    for name in installed_files(folder.name, generated):
+        (destination / name).parent.mkdir(parents=True, exist_ok=True)
+        (destination / name).unlink(missing_ok=True)
+        shutil.copy(folder / name, destination / name)

@@ -1,0 +1,112 @@
+"""What each command does. Each imports what it needs, so that none waits for the others'."""
+
+import os
+import shlex
+import sys
+from argparse import Namespace
+from collections.abc import Iterable
+
+from .diagnostics import OpmintError, counted
+
+
+def check(arguments: Namespace) -> None:
+    """report every error in a registry"""
+    from .generation import read
+
+    file, registry, _ = read(arguments.registry)
+    count, refused = len(registry.operators) + len(registry.refusals), len(registry.refusals)
+    source = f" from {counted(registry.entries, 'entry', 'entries')}" * (registry.entries != count)
+    lines = [f"{file.path}: {counted(count, 'operator')}{source}, no errors"]
+    _print_lines(
+        lines + [f"Only PyTorch can generate {refused} of them. See --only."] * bool(refused)
+    )
+
+
+def generate(arguments: Namespace) -> None:
+    """write a package's sources"""
+    from .emit.depfile import depfile
+    from .emit.writer import changes, replace_files
+    from .generation import prepare
+
+    job = prepare(arguments.registry, arguments.namespace, arguments.only)
+    folder = arguments.out / job.namespace
+    outputs = [folder / path for path in sorted(job.files)]
+    rule = arguments.depfile and depfile(outputs, job.inputs)
+    if arguments.list_outputs:
+        _print_lines(outputs)
+    elif not arguments.check:
+        changes(folder, job.files).apply()
+    elif outdated := changes(folder, job.files).paths:
+        listed = "".join(f"{path}: error: out of date\n" for path in outdated)
+        raise OpmintError(f"{listed}  Run `opmint generate` without --check.")
+    if rule and not (arguments.depfile.is_file() and arguments.depfile.read_bytes() == rule):
+        replace_files({arguments.depfile: rule})
+
+
+def build(arguments: Namespace) -> None:
+    """generate, then compile"""
+    from .build.stamp import build_if_unchanged
+
+    request = (
+        arguments.registry,
+        arguments.namespace,
+        arguments.only,
+        arguments.source,
+        arguments.cuda,
+    )
+    if not build_if_unchanged(arguments.out, request):
+        from .build.compile import build
+        from .generation import prepare
+
+        build(prepare(*request), arguments.out, request)
+
+
+def migrate(arguments: Namespace) -> int:
+    """rewrite TensorOptions code, and legacy Python constructors"""
+    from .migrate.command import Request, migrate
+    from .migrate.sites import Safety
+
+    return migrate(
+        Request(
+            arguments.paths,
+            arguments.exclude,
+            arguments.registry,
+            arguments.namespace,
+            allowed=Safety.UNSAFE if arguments.unsafe else Safety.SAFE,
+            write=arguments.write,
+            check=arguments.check,
+            json=arguments.format == "json",
+        )
+    )
+
+
+def init(arguments: Namespace) -> None:
+    """start a project, with a registry and a test"""
+    from .starter import create
+
+    create(arguments.folder)
+    _print_lines([f"Next: cd {shlex.quote(str(arguments.folder))} && opmint build && pytest"])
+
+
+def cmake(arguments: Namespace) -> None:
+    """print the folder in which CMake finds opmint"""
+    if arguments.plan:
+        from .build.cmake import plan
+        from .generation import prepare
+
+        job = prepare(arguments.registry, arguments.namespace, arguments.only)
+        _print_lines(plan(job, arguments.out))
+    elif arguments.torch:
+        from .build.toolchain import find_torch
+
+        _print_lines([find_torch().root / "share" / "cmake"])
+    else:
+        from .resources import TEMPLATES
+
+        _print_lines([TEMPLATES / "cmake"])
+
+
+def _print_lines(lines: Iterable[object]) -> None:
+    """Paths keep their bytes, whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(b"".join(os.fsencode(f"{each}\n") for each in lines))

@@ -1,0 +1,155 @@
+"""The glue of a factory whose options are resolved and checked before its kernel runs."""
+
+from collections.abc import Iterator
+
+from ..registry.forward import SHAPE_TYPE
+from ..registry.model import Operator, ShapeOf
+from ..registry.signature import has_self
+from ..schema.dispatch import ANY_DEVICE, COMPOSITES, DISPATCH_KEYS
+from ..schema.enums import DEVICES
+from ..schema.model import Argument, Type
+from ..schema.options import (
+    DEVICE,
+    DTYPE,
+    MEMORY_FORMAT,
+    OPTIONS,
+    OUT,
+    SELF,
+    Option,
+    inputs,
+    tensor_inputs,
+)
+from ..schema.types import concrete
+from . import cpp
+from .backends import Backend, backend_for
+from .kernels import kernel_arguments
+from .package import Package
+from .signatures import (
+    convert,
+    parameter_names,
+    plain_signature,
+    takes_symbols,
+)
+
+
+class Resolving:
+    def __init__(self, package: Package, operator: Operator) -> None:
+        self._package, self._operator = package, operator
+        self._schema, self._definition = operator.schema, operator.definition
+        self._names = parameter_names(operator.schema)
+        self._qualified = f"{package.namespace}::{operator.schema.name}"
+        self._takes_memory_format = operator.schema.argument(MEMORY_FORMAT.name) is not None
+
+    def _bound(self, wanted: Argument, type_: Type) -> str:
+        """What this operator passes for an argument of its definition, as `type_`."""
+        match binding := self._operator.bindings[wanted.name]:
+            case Argument():
+                text, given = self._names[binding.name], binding.type
+            case ShapeOf():
+                text, given = f"{self._names[binding.tensor.name]}.sym_sizes()", SHAPE_TYPE
+            case _:
+                given = concrete(type_)
+                return convert(cpp.typed_literal(given, binding), given, type_)
+        text = convert(text, given, type_)
+        if concrete(given).plain == concrete(type_).plain and given.optional == type_.optional:
+            return text
+        return f"{cpp.value_type(type_)}({text})"
+
+    def resolved(self, option: Option) -> str:
+        """The option's value, whether or not the call gave one."""
+        if self._operator.has_out:
+            return str(option.of_tensor).format(OUT.name)
+        tensors = tensor_inputs(self._schema)
+        if option.name in self._operator.defaults:
+            fallback = cpp.literal(option.argument.type, self._operator.defaults[option.name])
+        elif option.of_tensor and has_self(self._schema):
+            fallback = option.of_tensor.format(SELF.name)
+        elif option is DEVICE and tensors:
+            fallback = str(option.of_tensor).format(self._names[tensors[0].name])
+        elif option is DTYPE and self._definition.dtype_from:
+            return f"dtype ? *dtype : opmint::infer_dtype({', '.join(self._inferred_from())})"
+        elif option is DTYPE:
+            return f"dtype ? *dtype : {option.fallback}"
+        else:
+            fallback = option.fallback
+        return f"{option.name}.value_or({fallback})"
+
+    def _inferred_from(self) -> Iterator[str]:
+        for each in self._definition.dtype_from:
+            yield self._plain(each) if isinstance(each, Argument) else cpp.number(each)
+
+    def _plain(self, wanted: Argument) -> str:
+        return f"opmint::plain({self._bound(wanted, concrete(wanted.type))})"
+
+    def backends(self) -> Iterator[Backend]:
+        dispatch = self._definition.dispatch
+        # Its results are dense, whatever other kernels its source has.
+        for key, name in dispatch.items():
+            if DISPATCH_KEYS[key].is_dense:
+                yield backend_for(self._operator, key, self._by_hand(name))
+            elif key in COMPOSITES:
+                yield backend_for(self._operator, ANY_DEVICE, self._by_hand(name))
+        keys = [each.dispatch_key for each in DEVICES if each.generated]
+        keys = [key for key in keys if key not in dispatch]
+        if self._definition.kernel and keys and ANY_DEVICE not in dispatch:
+            signature = plain_signature(self._schema, "generated")
+            yield Backend(signature, tuple(keys), self._generated())
+
+    def _opening(self, with_memory_format: bool) -> Iterator[str]:
+        mask = sum(1 << dtype.code for dtype in self._definition.dtypes)
+        where = [OUT.name] if self._operator.has_out else map(self.resolved, OPTIONS)
+        given = [cpp.string(self._qualified), f"/*dtypes=*/{mask:#x}", *where]
+        yield f"opmint::Result result({', '.join(given)});"
+        for argument in inputs(self._schema):
+            if argument.type.plain == "Tensor":
+                yield f"result.add_input({self._names[argument.name]});"
+        memory_format = self._memory_format()
+        if with_memory_format and memory_format:
+            preserves = self._takes_memory_format and has_self(self._schema)
+            yield f"result.set_memory_format({memory_format}{f', {SELF.name}' * preserves});"
+
+    def _memory_format(self) -> str | None:
+        name = MEMORY_FORMAT.name
+        if name not in self._operator.defaults:
+            return name if self._takes_memory_format else None
+        default = cpp.literal(MEMORY_FORMAT.type, self._operator.defaults[name])
+        return f"{name}.value_or({default})" if self._takes_memory_format else default
+
+    def _closing(self) -> list[str]:
+        if self._operator.has_out:
+            return ["result.finish();", "return out;"]
+        return ["return result.finish();"]
+
+    def _generated(self) -> tuple[str, ...]:
+        definition = self._definition
+        lines = list(self._opening(with_memory_format=True))
+        if strides := definition.strides:
+            lines.append(f"result.set_strides({self._bound(strides, concrete(strides.type))});")
+        kernel = f"{self._package.namespace}_kernels::{self._package.identifier(definition.schema)}"
+        passed = ", ".join(map(self._plain, kernel_arguments(definition)))
+        return (*lines, f"result.generate(::{kernel}::run, {{{passed}}});", *self._closing())
+
+    def _by_hand(self, name: str) -> tuple[str, ...]:
+        target = self._definition.schema
+        # The kernel applies the memory format if it takes one and has the same `self` in view.
+        passes_format = bool(target.argument(MEMORY_FORMAT.name)) and (
+            has_self(target) == has_self(self._schema)
+        )
+        lines = list(self._opening(with_memory_format=not passes_format))
+        passed = []
+        options = {option.name: f"result.{option.name}_option()" for option in OPTIONS}
+        for argument in target.arguments:
+            if argument.name == MEMORY_FORMAT.name:
+                passed.append((passes_format and self._memory_format()) or "std::nullopt")
+            elif argument.name in self._operator.bindings:
+                symbolic = takes_symbols(name)
+                passed.append(
+                    self._bound(argument, argument.type if symbolic else concrete(argument.type))
+                )
+                if argument.type.plain == "Tensor" and argument.name != SELF.name:
+                    lines.append(f'result.check_readable("{argument.name}", {passed[-1]});')
+            else:
+                passed.append(options.get(argument.name, OUT.name))
+        function = f"::{self._package.namespace}::native::{name}"
+        lines.append("result.expect_long_work();")
+        return (*lines, f"result.adopt({function}({', '.join(passed)}));", *self._closing())

@@ -1,0 +1,7 @@
+- func: ramp(SymInt n, float slope=1.0, *, ...) -> Tensor
+  doc: The first n multiples of slope, from 0.
+  dtypes: floating
+  autogen: ramp.out
+  kernel: |
+    for i in grid(n):
+        out[i] = i * slope

@@ -6,16 +6,12 @@ The Python files and the C++ files of each folder are timed apart. Last comes on
 dense with sites, at three sizes.
 """
 
-import compileall
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-import opmint
+from processes import measure, prepare
+
 from opmint.migrate.discovery import find
 from opmint.migrate.sources import PYTHON_SUFFIXES
 
@@ -46,17 +42,6 @@ DENSE = {
 }
 
 
-def measure(*arguments: object) -> tuple[float, float]:
-    """Seconds, and the peak memory in MiB. A short run is the median of five."""
-    results = []
-    while len(results) < (5 if not results or results[0][0] < 3 else 1):
-        start, command = time.perf_counter(), [sys.executable, *map(str, arguments)]
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        usage = os.wait4(process.pid, 0)[2]
-        results.append((time.perf_counter() - start, usage.ru_maxrss / 1024))
-    return statistics.median_low(results)
-
-
 def compare(folder: Path, scratch: Path) -> None:
     copies = {language: scratch / language / folder.name for language in PARSERS}
     for path in find([folder], []).sources:
@@ -75,8 +60,7 @@ def compare(folder: Path, scratch: Path) -> None:
 
 
 def main(scratch: Path) -> None:
-    # As pip does when it installs a package.
-    compileall.compile_dir(Path(opmint.__file__).parent, quiet=1)
+    prepare()
     print("| Code | Language | Files | MB | `migrate`, s | Bare parse, s | Times faster |")
     print("| --- " * 7 + "|")
     for folder in sys.argv[1:]:

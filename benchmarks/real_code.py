@@ -42,11 +42,11 @@ def compiles(root: Path, name: Path) -> bool:
         return bool(ast.parse(path.read_bytes()))
     near = [each for each in path.parents if each.is_relative_to(root)]
     folders = [*near, *(each for top in near[:-1] for each in top.glob("include*"))]
-    folders += [each for each in root.rglob("*") if each.name in ("glm", "common", "pin_memory")]
+    others = sorted({each.parent for each in root.rglob("*.h")} | set(root.rglob("glm")))
     command = ["g++", "-fsyntax-only", "-fopenmp"]
     if path.suffix == ".cu":
         command = ["nvcc", "-arch=sm_80", "--expt-relaxed-constexpr", "-c", "-o", os.devnull]
-    command += [*FLAGS, *(f"-I{each}" for each in folders), str(path)]
+    command += [*FLAGS, *(f"-I{each}" for each in (*folders, *others)), str(path)]
     return subprocess.run(command, capture_output=True).returncode == 0
 
 

@@ -194,6 +194,7 @@ def test_a_depfile_makes_the_tool_generate_again(tool, registry, tmp_path):
     assert ["opmint generate" in shell(tool, cwd=tmp_path) for _ in range(2)] == [True, False]
     os.utime(odd, (2**31, 2**31))
     assert "opmint generate" in shell(tool, cwd=tmp_path)
+    shell("sh", "-c", command, cwd=tmp_path)
     covered = (tmp_path / "ops.d").read_text()
     assert all(each in covered for each in ("ops.cpp.j2", "runtime/glue.h", "emit/glue.py"))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import setuptools
+from setuptools.discovery import FlatLayoutModuleFinder, FlatLayoutPackageFinder
 
 from ..diagnostics import OpmintError, describe
 from ..generation import Job, prepare
@@ -17,6 +18,8 @@ from .layout import install, installed_files
 from .sources import check_sources, with_headers
 
 _STEP = "build_opmint"
+# An editable install imports from where `opmint build` writes.
+_EDITABLE = "generated"
 _plain_setup = setuptools.setup
 
 
@@ -29,6 +32,10 @@ def setup(*, registry: str | os.PathLike[str] | None = None, **arguments: Any) -
         def has_ext_modules(self) -> bool:
             return True
 
+        def run_command(self, command: str) -> None:
+            _discover(self)
+            super().run_command(command)
+
         def get_command_class(self, command: str) -> Any:
             """Whichever `build` the project has chosen gets the step."""
             found: Any = step if command == _STEP else super().get_command_class(command)
@@ -37,6 +44,17 @@ def setup(*, registry: str | os.PathLike[str] | None = None, **arguments: Any) -
             return type("build", (found,), {"sub_commands": [*found.sub_commands, (_STEP, None)]})
 
     return _plain_setup(distclass=Distribution, **arguments)
+
+
+def _discover(distribution: setuptools.Distribution) -> None:
+    """Left to itself, setuptools would take a folder of C++, or `generated`, for a package."""
+    is_flat = not distribution.package_dir and not Path("src").is_dir()
+    if is_flat and distribution.packages is None and distribution.py_modules is None:
+        found = FlatLayoutPackageFinder.find(exclude=[_EDITABLE, f"{_EDITABLE}.*"])
+        tops = {each.partition(".")[0] for each in found}
+        tops = {each for each in tops if any(Path(each).rglob("*.py"))}
+        distribution.packages = [each for each in found if each.partition(".")[0] in tops]
+        distribution.py_modules = [] if tops else FlatLayoutModuleFinder.find()
 
 
 @contextmanager
@@ -79,8 +97,7 @@ class _BuildOperators(setuptools.Command):
     def run(self) -> None:
         from .compile import build
 
-        # An editable install imports from where `opmint build` writes.
-        out = Path("generated") if self.editable_mode else Path(self.build_temp, "opmint")
+        out = Path(_EDITABLE) if self.editable_mode else Path(self.build_temp, "opmint")
         with _reported():
             folder = build(self._job, out)
         if self.editable_mode:
@@ -96,7 +113,7 @@ class _BuildOperators(setuptools.Command):
         project, top = self._job.project, Path.cwd()
         paths = [project.registry.resolve(), *with_headers(project.sources, project.include_dirs)]
         paths += [project.path.resolve()] * project.path.is_file()
-        generated = top / "generated" / self._job.namespace
+        generated = top / _EDITABLE / self._job.namespace
         inside = (
             each
             for each in paths

@@ -89,7 +89,17 @@ function(opmint_add_library target)
     set(opmint_cuda_loops)
   endif()
   set(folder "${arg_OUT}/${opmint_namespace}")
-  add_library(${target} SHARED ${opmint_glue} ${by_hand} ${opmint_loops} ${opmint_cuda_loops})
+  # With flags for single files, Make would compile them all again whenever their list changed.
+  add_library(${target}_loops OBJECT ${opmint_loops} ${opmint_cuda_loops})
+  add_dependencies(${target}_loops ${target}_generate)
+  _opmint_set_up(${target}_loops "${folder}")
+  target_link_libraries(${target}_loops PRIVATE torch)
+  string(REGEX MATCH "GNU|Clang" compiler "${CMAKE_CXX_COMPILER_ID}")
+  target_compile_options(${target}_loops PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:-fno-fast-math;${opmint_loop_options_${compiler}}>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:-O3;${opmint_cuda_loop_options}>")
+
+  add_library(${target} SHARED ${opmint_glue} ${by_hand} $<TARGET_OBJECTS:${target}_loops>)
   add_dependencies(${target} ${target}_generate)
   _opmint_set_up(${target} "${folder}")
   set_target_properties(${target} PROPERTIES OUTPUT_NAME "${opmint_namespace}_ops")
@@ -99,9 +109,6 @@ function(opmint_add_library target)
   # A kernel that is missing is an error now. A program that only uses the dispatcher keeps the library.
   target_link_options(${target} PRIVATE LINKER:--no-undefined INTERFACE LINKER:--no-as-needed)
 
-  string(REGEX MATCH "GNU|Clang" compiler "${CMAKE_CXX_COMPILER_ID}")
-  set_property(SOURCE ${opmint_loops} PROPERTY COMPILE_OPTIONS
-    -fno-fast-math ${opmint_loop_options_${compiler}})
   set_property(SOURCE ${opmint_glue} ${opmint_binding} PROPERTY COMPILE_OPTIONS -O2)
   foreach(source IN LISTS by_hand)
     if(source MATCHES "\\.cu$")
@@ -112,15 +119,14 @@ function(opmint_add_library target)
     endif()
     set_property(SOURCE "${source}" APPEND PROPERTY COMPILE_OPTIONS ${options})
   endforeach()
-  if(opmint_cuda)
-    target_compile_definitions(${target} PRIVATE OPMINT_CUDA)
-    set_property(SOURCE ${opmint_cuda_loops} PROPERTY COMPILE_OPTIONS ${opmint_cuda_loop_options})
-    # A torch with CUDA has put them into the flags already.
-    if(opmint_architectures AND NOT CMAKE_CUDA_FLAGS MATCHES gencode)
-      set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES OFF)
-      target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${opmint_architectures}>")
+  foreach(each IN ITEMS ${target} ${target}_loops)
+    target_compile_definitions(${each} PRIVATE $<$<BOOL:${opmint_cuda}>:OPMINT_CUDA>)
+    # A torch with CUDA has put the architectures into the flags already.
+    if(opmint_cuda AND opmint_architectures AND NOT CMAKE_CUDA_FLAGS MATCHES gencode)
+      set_target_properties(${each} PROPERTIES CUDA_ARCHITECTURES OFF)
+      target_compile_options(${each} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${opmint_architectures}>")
     endif()
-  endif()
+  endforeach()
 
   if(arg_PYTHON)
     get_target_property(torch_library torch IMPORTED_LOCATION)
@@ -145,7 +151,7 @@ function(_opmint_set_up target folder)
   target_compile_features(${target} PUBLIC cxx_std_${standard})
   # The expression keeps a generator from adding a folder for each configuration.
   set_target_properties(${target} PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY "$<1:${folder}>" CUDA_STANDARD ${standard}
+    LIBRARY_OUTPUT_DIRECTORY "$<1:${folder}>" CUDA_STANDARD ${standard} POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 

@@ -3,7 +3,6 @@
 
 #include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
-#include <ATen/ExpandUtils.h>
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty_ops.h>
 #include <ATen/ops/empty_strided_ops.h>
@@ -19,6 +18,11 @@
 #include "errors.h"
 #include "host.h"
 #include "out.h"
+
+// Its header includes every operator's, which takes a quarter of the time to compile the glue.
+namespace at {
+TORCH_API std::vector<int64_t> infer_dense_strides(IntArrayRef sizes, IntArrayRef strides);
+} // namespace at
 
 namespace opmint {
 

@@ -17,7 +17,8 @@ WITH_PYTHON = """
 cmake_minimum_required(VERSION 3.20)
 project(mine LANGUAGES CXX {cuda})
 find_package(opmint REQUIRED)
-opmint_add_library(ops REGISTRY native_functions.yaml NAMESPACE attention_ops ONLY mask_scores causal_mask PYTHON)
+opmint_add_library(ops REGISTRY native_functions.yaml NAMESPACE attention_ops
+  ONLY mask_scores causal_mask PYTHON)
 """
 
 
@@ -42,7 +43,7 @@ def test_a_program_without_python_follows_its_registry(generator, tmp_path):
     configure(project, "-G", generator, "-DCMAKE_INSTALL_LIBDIR=lib")
     assert "sevens.cpp" in compiled(project)
     assert (shell(program), compiled(project)) == ("Int 20\n", [])
-    assert "python" not in shell("ldd", program).replace("python3.", "")
+    assert not re.search(r"lib\w*python", shell("ldd", program))
 
     registry.write_text(registry.read_text().replace("abs(i - j)", "2 * abs(i - j)"))
     assert (compiled(project), shell(program)) == (["distances.cpp"], "Int 40\n")

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 import torch
-from mypy import api
 
-from tests.support.packages import BUILT, build
+from tests.support.packages import BUILT, build, shell
 
 HERE = Path(__file__).parent
 
@@ -41,11 +40,9 @@ def test_an_entry_with_no_kernel_named_is_a_composite_and_has_a_gradient(ops):
     assert x.grad.tolist() == [2, 2]
 
 
-def test_the_stubs_have_their_types(ops, tmp_path, monkeypatch):
-    monkeypatch.setenv("MYPYPATH", str(BUILT))
+def test_the_stubs_have_their_types(ops, tmp_path):
     program = "import ordinary, torch\nreveal_type(ordinary.halves([torch.ones(1)]))"
-    printed, _, status = api.run(["-c", program, "--cache-dir", str(BUILT / ".mypy")])
-    assert (
-        status,
-        "tuple[list[torch._tensor.Tensor], int]" in printed.replace("builtins.", ""),
-    ) == (0, True)
+    printed = shell(
+        "mypy", "-c", program, "--cache-dir", BUILT / ".mypy", cwd=tmp_path, MYPYPATH=BUILT
+    )
+    assert "tuple[list[torch._tensor.Tensor], int]" in printed.replace("builtins.", "")

@@ -17,6 +17,8 @@ from opmint.registry.selection import select
 from tests.support.packages import BUILT, build
 
 PYTORCH = Path(torchgen.__file__).parent / "packaged/ATen/native/native_functions.yaml"
+# The wheel does not declare the kernels of these.
+ELSEWHERE = re.compile("MPS|XPU|MTIA|HPU")
 MOVED = ("arange", "zeros", "zeros_like", "tril_indices", "sparse_coo_tensor", "normal")
 
 
@@ -58,10 +60,15 @@ def test_every_factory_compiles_and_every_kernel_has_the_types_of_pytorchs(regis
 
     def exists(namespace, signature):
         types = ", ".join(each.type for each in signature.parameters)
-        return f"static_cast<{signature.returns} (*)({types})>(&{namespace}::native::{signature.name});"
+        pointer = f"{signature.returns} (*)({types})"
+        return f"static_cast<{pointer}>(&{namespace}::native::{signature.name});"
 
     # The other operators that can be generated are held to PyTorch's types too.
-    lines = [exists("at", each) for _, _, each in natives(registry.operators)]
+    lines = [
+        exists("at", each)
+        for key, _, each in natives(registry.operators)
+        if not ELSEWHERE.search(key)
+    ]
     lines += [exists("own", each) for _, _, each in natives(factories)]
     includes = '#include <ATen/NativeFunctions.h>\n#include "own/native.h"\n'
     (tmp_path / "same.cpp").write_text(
@@ -83,7 +90,7 @@ def moved(registry):
     for key, name, signature in natives(select(registry, MOVED).operators):
         passed = ", ".join(each.name for each in signature.parameters)
         body = f"return at::native::{signature.name}({passed});"
-        if not re.search("CUDA|MPS|MTIA|HPU", key) or re.search("CPU", key):
+        if "CUDA" not in key and not ELSEWHERE.search(key):
             lines[f"#include <ATen/ops/{name}_native.h>"] = None
             lines[f"namespace moved::native {{ {signature.text()} {{ {body} }} }}"] = None
     source = BUILT / "moved.cpp"
@@ -123,7 +130,7 @@ def test_existing_kernels_behave_as_they_do_in_pytorch(moved):
         ("sgn.out", "`sgn.out` uses `structured`"),
         ("is_complex", "`manual_cpp_binding`"),
         ("__and__", "is a method of Tensor"),
-        ("normal_functional", "only PyTorch itself can derive"),
+        ("normal.out", "only PyTorch itself can derive"),
         ("zerros", "Did you mean `zeros`?"),
     ],
 )

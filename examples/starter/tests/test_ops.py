@@ -1,5 +1,6 @@
-import starter
 import torch
+
+import starter
 
 
 def test_ramp():

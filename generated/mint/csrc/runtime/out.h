@@ -4,7 +4,6 @@
 
 #include <ATen/EmptyTensor.h>
 #include <ATen/core/Tensor.h>
-#include <ATen/native/Resize.h>
 #include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
 
@@ -12,6 +11,11 @@
 #include <optional>
 #include <utility>
 #include <vector>
+
+// Declared here, since its header is slow to compile.
+namespace at::native {
+TORCH_API bool resize_output_check(const Tensor& output, IntArrayRef shape);
+} // namespace at::native
 
 namespace opmint {
 

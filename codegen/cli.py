@@ -1,6 +1,7 @@
 """The `opmint` command: its arguments, and how it ends."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,10 @@ from .diagnostics import OpmintError, describe
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = _parser().parse_args(argv)
+    # Syntax trees are many small objects that live long. The collector would walk them again and
+    # again, which takes a third of the time.
+    thresholds = gc.get_threshold()
+    gc.set_threshold(300_000)
     try:
         return arguments.run(arguments) or 0
     except OpmintError as error:
@@ -23,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(describe(error), file=sys.stderr)
     except KeyboardInterrupt:
         return 130
+    finally:
+        gc.set_threshold(*thresholds)
     return 1
 
 

@@ -20,19 +20,21 @@ _MACRO_FAMILIES = (
 )
 _RELIED_ON = "at c10 int64_t native opmint std torch"
 _RESERVED = frozenset(f"{_KEYWORDS} {_MACROS} {_RELIED_ON}".split())
+_MAY_BE_MACRO = re.compile(rf"(__|_[A-Z]|[A-Z]).*(?<!_)|__.*|{_MACRO_FAMILIES}")
+_CAPITALISED = re.compile("[A-Z][a-z][A-Za-z0-9_]*")
 
 IDENTIFIER = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 
 
 def is_reserved(name: str) -> bool:
     """Whether `name` may be a keyword or a macro. Any name in capitals may."""
-    return name in _RESERVED or bool(
-        re.fullmatch(rf"(__|_[A-Z]|[A-Z]).*(?<!_)|__.*|{_MACRO_FAMILIES}", name)
-    )
+    return name in _RESERVED or bool(_MAY_BE_MACRO.fullmatch(name))
 
 
 def cpp_name(name: str) -> str:
     """`name` itself where C++ can have it, and otherwise with `_` added."""
+    if name.isascii() and name.isidentifier() and name.islower() and not is_reserved(name):
+        return name
     name = re.sub(r"[^A-Za-z0-9_]", lambda match: f"u{ord(match[0]):04x}", name)
     if re.match("__|_[A-Z]", name):
         return f"v{name}"
@@ -41,13 +43,13 @@ def cpp_name(name: str) -> str:
 
 def function_name(name: str) -> str:
     """An operator's name in the C++ API. Mixed case is kept, since macros are not named so."""
-    return name if re.fullmatch("[A-Z][a-z][A-Za-z0-9]*", name) else cpp_name(name)
+    return name if _CAPITALISED.fullmatch(name) and "_" not in name else cpp_name(name)
 
 
 def is_kernel_name(name: str) -> bool:
     """Whether a hand-written kernel can have it. It stands in a namespace of its own."""
     is_plain = IDENTIFIER.fullmatch(name) and function_name(name) == name
-    return bool(is_plain or name == "std" or re.fullmatch("[A-Z][a-z][A-Za-z0-9_]*", name))
+    return bool(is_plain or name == "std" or _CAPITALISED.fullmatch(name))
 
 
 class Namer:

@@ -1,6 +1,5 @@
 """`opmint migrate`: from paths to a report and changed files."""
 
-import gc
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -36,17 +35,6 @@ class Request:
 
 def migrate(request: Request) -> int:
     """Returns the exit status."""
-    # Syntax trees are many small objects that live long. The collector would walk them again and
-    # again, which takes a third of the time.
-    thresholds = gc.get_threshold()
-    gc.set_threshold(100_000)
-    try:
-        return _migrate(request)
-    finally:
-        gc.set_threshold(*thresholds)
-
-
-def _migrate(request: Request) -> int:
     found = find(request.paths, request.excluded)
     errors = found.errors
     _finish_interrupted(found.sources, request.write)

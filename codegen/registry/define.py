@@ -37,6 +37,7 @@ def define(entry: Entry) -> Definition:
     is_dense = all(DISPATCH_KEYS[key].is_dense or key in resolved for key in dispatch)
     if not entry.is_factory:
         _check_reachable(entry, dispatch)
+        return Definition(entry.schema, None, dispatch, DTYPES, (), None, is_direct=True)
     return Definition(
         entry.schema,
         _kernel(entry),
@@ -44,7 +45,7 @@ def define(entry: Entry) -> Definition:
         _dtypes(entry),
         _dtype_from(entry),
         _strides(entry),
-        is_direct=not entry.is_factory or not (is_described or is_dense),
+        is_direct=not (is_described or is_dense),
     )
 
 

@@ -153,7 +153,7 @@ def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnos
     by_signature: dict[tuple[object, ...], Operator] = {}
     for operator in operators:
         schema = operator.schema
-        types = ((concrete(each.type).plain, each.type.optional) for each in schema.arguments)
+        types = [(concrete(each.type).plain, each.type.optional) for each in schema.arguments]
         first = by_signature.setdefault(
             (function_name(schema.name), len(schema.outs), *types), operator
         )

@@ -41,7 +41,7 @@ def traits_of(entry: Entry) -> Traits:
 
 def internal_feature(entry: Entry) -> Diagnostic | None:
     """Why the entry can be read but not generated."""
-    used = [key for key in _INTERNAL_SWITCHES if _switch(entry, key, False)]
+    used = [key for key in _INTERNAL_SWITCHES if key in entry.fields and _switch(entry, key, False)]
     used += (key for key in _INTERNAL_KEYS if key in entry.fields)
     name, remedy = entry.schema.full_name, "Leave it out with --only."
     if used:
@@ -54,6 +54,8 @@ def internal_feature(entry: Entry) -> Diagnostic | None:
 
 
 def _chosen(entry: Entry, key: str, choices: Collection[str]) -> tuple[str, ...]:
+    if key not in entry.fields:
+        return ()
     words = entry.words(key)
     for word in words:
         if word.value not in choices:
@@ -63,5 +65,5 @@ def _chosen(entry: Entry, key: str, choices: Collection[str]) -> tuple[str, ...]
 
 
 def _switch(entry: Entry, key: str, default: bool) -> bool:
-    words = _chosen(entry, key, _BOOLEANS) if key in entry.fields else ()
+    words = _chosen(entry, key, _BOOLEANS)
     return _BOOLEANS.get(words[0], default) if words else default

@@ -40,6 +40,8 @@ class Text(Located):
 
     def words(self) -> list["Text"]:
         """The parts between commas and spaces."""
+        if self.value.isidentifier() and not self.style:
+            return [self]
         file, cursor, words = self.position.file, self.position.offset, []
         for word in self.value.replace(",", " ").split():
             start = max(file.text.find(word, cursor, self.end), cursor)

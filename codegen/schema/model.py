@@ -23,7 +23,7 @@ class Type:
     length: int | None = None
     optional: bool = False
 
-    @property
+    @cached_property
     def plain(self) -> str:
         """The name in the table of types: without annotation, length or a final `?`."""
         return self.base + "?" * self.optional_items + "[]" * self.is_list

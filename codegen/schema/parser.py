@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import TypeVar
 
 from ..diagnostics import Mistake
@@ -22,6 +23,9 @@ _SHAPE = "A schema reads `name(int n, *, ...) -> Tensor`."
 MAX_SCHEMA_LENGTH = 8192
 MAX_LIST_LENGTH = 64
 
+# A registry has thousands of arguments, and some dozens of types.
+_shared_type = lru_cache(maxsize=256)(Type)
+
 _Item = TypeVar("_Item")
 
 
@@ -38,18 +42,13 @@ class _Parser:
         self._tokens.append(("end", "", len(text.rstrip())))
         self._tokens.reverse()
         self._keyword_only = False
+        self._kind, self._text, self._offset = self._tokens.pop()
 
-    @property
-    def _kind(self) -> str | None:
-        return self._tokens[-1][0]
-
-    @property
-    def _text(self) -> str:
-        return self._tokens[-1][1]
-
-    @property
-    def _offset(self) -> int:
-        return self._tokens[-1][2]
+    def _advance(self) -> str:
+        """Returns the token that it passes."""
+        passed = self._text
+        self._kind, self._text, self._offset = self._tokens.pop()
+        return passed
 
     def _unexpected(self, wanted: str, remedy: str = _SHAPE) -> Mistake:
         if not self._text.isascii() and self._kind == "mark":
@@ -58,10 +57,7 @@ class _Parser:
         return Mistake(self._offset, f"expected {wanted}, found {found}", remedy)
 
     def _skip(self, mark: str) -> bool:
-        found = self._text == mark
-        if found:
-            self._tokens.pop()
-        return found
+        return self._text == mark and bool(self._advance())
 
     def _expect(self, mark: str) -> None:
         if not self._skip(mark):
@@ -70,7 +66,7 @@ class _Parser:
     def _word(self, wanted: str) -> str:
         if self._kind != "word":
             raise self._unexpected(wanted)
-        return self._tokens.pop()[1]
+        return self._advance()
 
     def _until(self, close: str, item: Callable[[], _Item]) -> Iterator[_Item]:
         if self._skip(close):
@@ -101,7 +97,7 @@ class _Parser:
             self._keyword_only = True
             self._expect(",")
         offset = self._offset
-        short_dtype = self._text == DTYPE.name and self._tokens[-2][1] == "="
+        short_dtype = self._text == DTYPE.name and self._tokens[-1][1] == "="
         if self._text != "..." and not short_dtype:
             type_, name = self._type(), self._word("the argument's name")
             default = self._default() if self._skip("=") else None
@@ -110,7 +106,8 @@ class _Parser:
             raise Mistake(offset, "the options must be keyword-only", "Write `*,` before them.")
         options = [replace(option.argument, offset=offset) for option in OPTIONS]
         if short_dtype:
-            del self._tokens[-2:]
+            self._advance()
+            self._advance()
             options[0] = replace(options[0], default=self._default())
             if not self._skip(",") or self._text != "...":
                 raise self._unexpected("`, ...`", "Write `*, dtype=long, ...`.")
@@ -122,19 +119,21 @@ class _Parser:
 
     def _type(self) -> Type:
         base = self._word("a type")
+        if self._kind == "word":
+            return _shared_type(base)
         alias = self._alias() if self._skip("(") else ""
         optional = self._skip("?")
         if not self._skip("["):
-            return Type(base, alias, optional=optional)
+            return _shared_type(base, alias, optional=optional)
         length = None
         if self._kind == "number":
             if not re.fullmatch("[0-9]{1,2}", self._text) or not (
                 0 < int(self._text) <= MAX_LIST_LENGTH
             ):
                 raise self._unexpected(f"a length from 1 to {MAX_LIST_LENGTH}", "Or write `[]`.")
-            length = int(self._tokens.pop()[1])
+            length = int(self._advance())
         self._expect("]")
-        return Type(base, alias, optional, True, length, self._skip("?"))
+        return _shared_type(base, alias, optional, True, length, self._skip("?"))
 
     def _alias(self) -> str:
         alias = self._alias_set() + "!" * self._skip("!")
@@ -150,16 +149,16 @@ class _Parser:
         return "|".join(names)
 
     def _default(self) -> Default:
-        kind, text, offset = self._tokens[-1]
+        kind, text, offset = self._kind, self._text, self._offset
         if self._skip("["):
             items = list(self._until("]", self._number))
             listed = ",".join(text for text, _ in items)
             return Default(f"[{listed}]", tuple(value for _, value in items), offset)
         if kind == "word":
-            self._tokens.pop()
+            self._advance()
             return Default(text, _WORDS.get(text, Symbol(text)), offset)
         if kind == "string":
-            self._tokens.pop()
+            self._advance()
             return Default(text, re.sub(r"\\([0-7]{3}|.)", _unescape, text[1:-1]), offset)
         return Default(*self._number(), offset)
 
@@ -168,7 +167,7 @@ class _Parser:
             raise self._unexpected(
                 "a value", "A default is a number, a list of numbers, a quoted string or a word."
             )
-        text = self._tokens.pop()[1]
+        text = self._advance()
         return text, int(text) if text.lstrip("-").isdigit() else float(text)
 
 

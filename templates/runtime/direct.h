@@ -1,6 +1,8 @@
 // What stands between the dispatcher and a kernel that gets its arguments as they were passed.
 #pragma once
 
+#include <ATen/Context.h>
+
 #include "glue.h"
 
 namespace opmint {

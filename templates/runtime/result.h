@@ -1,10 +1,11 @@
 // The tensor that one call of a generated operator makes, or is given as `out`.
 #pragma once
 
-#include <ATen/Context.h>
 #include <ATen/EmptyTensor.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/ops/empty_native.h>
 #include <ATen/ops/empty_ops.h>
+#include <ATen/ops/empty_strided_native.h>
 #include <ATen/ops/empty_strided_ops.h>
 #include <c10/core/DeviceGuard.h>
 #include <c10/core/impl/VirtualGuardImpl.h>
@@ -221,21 +222,19 @@ class Result final : public Call {
     }
   }
 
-  // torch's own `empty` is called where it does more than allocate: it sets a device up, and in
-  // deterministic mode it fills memory that nothing else will.
-  bool is_plain(Access access) const {
-    return device_.is_cpu() &&
-        (access != Access::None || !at::globalContext().deterministicAlgorithms());
-  }
   c10::DispatchKeySet backend() const {
     return c10::DispatchKeySet(c10::computeDispatchKey(at::kFloat, at::kStrided, device_));
   }
 
+  // torch's own `empty` is called where it does more than allocate: it sets a device up, and in
+  // deterministic mode it fills memory that nothing else will.
   at::Tensor empty(
       at::IntArrayRef sizes, at::ScalarType dtype, bool pinned,
       std::optional<at::MemoryFormat> format, Access access) const {
-    if (is_plain(access)) {
-      return at::detail::empty_cpu(sizes, dtype, pinned, format);
+    if (device_.is_cpu()) {
+      return access == Access::None
+          ? at::native::empty_cpu(sizes, dtype, at::kStrided, device_, pinned, format)
+          : at::Tensor(at::detail::empty_cpu(sizes, dtype, pinned, format));
     }
     return at::_ops::empty_memory_format::redispatch(
         backend(), c10::fromIntArrayRefKnownNonNegative(sizes), dtype, at::kStrided, device_,
@@ -243,8 +242,11 @@ class Result final : public Call {
   }
 
   at::Tensor empty_strided(at::IntArrayRef sizes, at::IntArrayRef strides, Access access) const {
-    if (is_plain(access)) {
-      return at::detail::empty_strided_cpu(sizes, strides, dtype_option(), pin_memory_);
+    if (device_.is_cpu()) {
+      const at::ScalarType dtype = dtype_option();
+      return access == Access::None
+          ? at::native::empty_strided_cpu(sizes, strides, dtype, at::kStrided, device_, pin_memory_)
+          : at::Tensor(at::detail::empty_strided_cpu(sizes, strides, dtype, pin_memory_));
     }
     return at::_ops::empty_strided::redispatch(
         backend(), c10::fromIntArrayRefKnownNonNegative(sizes), c10::fromIntArrayRefSlow(strides),

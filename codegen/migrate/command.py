@@ -14,7 +14,7 @@ from .diff import unified_diff
 from .discovery import REGISTRY, find
 from .edits import replace
 from .sites import Outcome, Safety, Site, outcome_of
-from .sources import Source, read
+from .sources import PYTHON_SUFFIXES, Source, read
 from .workers import run_all
 
 # For each file that may have sites, what finds them.
@@ -39,6 +39,8 @@ def migrate(request: Request) -> int:
     errors = found.errors
     _finish_interrupted(found.sources, request.write)
     sources = _read_all(found.sources, errors)
+    unread = set(found.sources).difference(source.path for source in sources)
+    sources = [source for source in sources if not is_generated(source.text)]
     plan: Plan = {}
     # Each language's parser is loaded only if there is work for it.
     if cpp := [source for source in sources if not source.is_python]:
@@ -47,9 +49,9 @@ def migrate(request: Request) -> int:
 
         beside = [Path(REGISTRY)] if Path(REGISTRY).is_file() else []
         registries = request.registries or found.registries or beside
-        unread = [error for error in errors if not error.partition(":")[0].endswith(".py")]
+        is_whole = found.is_whole and all(path.suffix in PYTHON_SUFFIXES for path in unread)
         factories = load_factories(registries, request.namespace, errors)
-        plan |= plan_cpp(cpp, factories, request.allowed, is_whole=not unread)
+        plan |= plan_cpp(cpp, factories, request.allowed, is_whole)
     if python := [source for source in sources if source.is_python]:
         from .python.plan import plan_python
 
@@ -88,7 +90,7 @@ def _read_all(paths: list[Path], errors: list[str]) -> list[Source]:
             errors.append(str(error))
         except OSError as error:
             errors.append(describe(error))
-    return [source for source in sources if not is_generated(source.text)]
+    return sources
 
 
 def _outcome(source: Source, find_sites: Callable[[], list[Site]], allowed: Safety) -> Outcome:

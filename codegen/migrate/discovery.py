@@ -29,6 +29,8 @@ class Found:
     sources: list[Path] = field(default_factory=list)
     registries: list[Path] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    # False if a folder could not be listed.
+    is_whole: bool = True
 
 
 def find(paths: Sequence[Path], excluded: Sequence[str]) -> Found:
@@ -41,7 +43,7 @@ def find(paths: Sequence[Path], excluded: Sequence[str]) -> Found:
             raise OpmintError(f"{path}: error: there is no such file or folder")
         if path.is_dir():
             exclusions = _exclusions(real, excluded)
-            for shown, each in _walk(path, real, _inherited(Path(real)), exclusions, found.errors):
+            for shown, each in _walk(path, real, _inherited(Path(real)), exclusions, found):
                 by_real_path.setdefault(each, shown)
         elif path.is_file() and path.suffix in (*_SUFFIXES, ".yaml", ".yml"):
             by_real_path.setdefault(real, path)
@@ -53,7 +55,7 @@ def find(paths: Sequence[Path], excluded: Sequence[str]) -> Found:
 
 
 def _walk(
-    top: Path, real_top: str, inherited: _Rules, exclusions: _Rules, errors: list[str]
+    top: Path, real_top: str, inherited: _Rules, exclusions: _Rules, found: Found
 ) -> Iterator[tuple[Path, str]]:
     waiting = [(top, real_top, inherited)]
     while waiting:
@@ -68,7 +70,8 @@ def _walk(
             if ".gitignore" in entries:
                 rules += _read_patterns(real, ".gitignore")
         except OSError as error:
-            errors.append(describe(error))
+            found.errors.append(describe(error))
+            found.is_whole = False
             continue
         inner = []
         for name, entry in sorted(entries.items()):

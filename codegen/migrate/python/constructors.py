@@ -7,7 +7,8 @@ import libcst as cst
 from ..edits import Span
 from ..sites import SAFE, Manual, Verdict, unsafe
 from .creation import Context, Creation, Torch, default_dtypes, positional, spelled
-from .values import Kind, method_of
+from .kinds import Kind
+from .values import method_of
 from .vocabulary import CASTS, FACTORIES, OVERWRITES, TENSOR_TYPES, Nature, legacy_type
 
 RULE = "legacy-constructor"

@@ -6,9 +6,9 @@ import libcst as cst
 
 from ..sites import Manual, Verdict, unsafe
 from .creation import Context, Creation, keyword_of
+from .kinds import Kind
 from .rounding import casts_alike
 from .targets import Target, target_of
-from .values import Kind
 from .vocabulary import Nature
 
 RULE = "fold-conversion"

@@ -105,12 +105,14 @@ def positional(call: cst.Call) -> list[cst.Arg]:
 
 def edits_of(module: Module, creation: Creation) -> tuple[Edit, ...]:
     span = module.span(creation.outer)
-    parts = list(_call(module, creation))
-    line_break = module.source.line_break(span.start)
-    # Inside the call's brackets, a comment can always end a line.
+    parts = tuple(_call(module, creation))
+    return finish(module, creation.call, span, (*parts, *lost_comments(module, span, parts), ")"))
+
+
+def lost_comments(module: Module, span: Span, parts: Parts) -> Iterator[str | Span]:
+    """Those that the parts leave out. They go inside brackets, where a line can always end."""
     for comment in unquoted(module.comments_in(span), parts):
-        parts += ["  ", comment, line_break]
-    return finish(module, creation.call, span, (*parts, ")"))
+        yield from ("  ", comment, module.source.line_break(span.start))
 
 
 def finish(module: Module, at: cst.Call, span: Span, parts: Parts) -> tuple[Edit, ...]:

@@ -4,7 +4,8 @@ import libcst as cst
 
 from ...schema.enums import Dtype
 from .creation import Context, Creation, default_dtypes, keyword_of, positional
-from .values import Kind, method_of
+from .kinds import Kind
+from .values import method_of
 from .vocabulary import DTYPES_BY_NAME, FACTORIES, Nature
 
 _INT64 = (DTYPES_BY_NAME["int64"],)

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import cache, cached_property
 
 from .vocabulary import CONVERSIONS, FACTORIES, TENSOR_TYPES
@@ -22,6 +23,23 @@ _TARGET = re.compile(r"(\w+)(?=\s*(?::[^=\n:]*)?\Z)")
 @cache
 def _calls(names: frozenset[str], after: str = r"\b") -> re.Pattern[str]:
     return re.compile(rf"{_BRACKET}(?:{'|'.join(sorted(each[::-1] for each in names))}){after}")
+
+
+def _aliases(text: str, known: set[str]) -> Iterator[tuple[str, str]]:
+    """Each known name that is imported or assigned as another, and that other."""
+
+    def before(match: re.Match[str]) -> str:
+        return text[max(match.start() - 100, 0) : match.start()]
+
+    for match in _RENAMED.finditer(text):
+        for original in known.intersection(re.split(r"\W", before(match))[-1:]):
+            known.add(match[1])
+            yield original, match[1]
+    for match in _ASSIGNED.finditer(text):
+        for original in known.intersection(each.rpartition(".")[2] for each in match.groups("")):
+            for alias in _TARGET.findall(before(match)):
+                known.add(alias)
+                yield original, alias
 
 
 class Hints:
@@ -51,16 +69,8 @@ class Hints:
         # Otherwise it is the builtin.
         if not re.search(r"\.range\(|import[\w\s,(]{0,200}\brange\b", text):
             factories.discard("range")
-        for match in (*_RENAMED.finditer(text), *_ASSIGNED.finditer(text)):
-            before = text[max(match.start() - 100, 0) : match.start()]
-            is_import = match.re is _RENAMED
-            old = (
-                set(before.replace("(", " ").replace(",", " ").split()[-1:])
-                if is_import
-                else {each.rpartition(".")[2] for each in match.groups("")}
-            )
-            for names in (each for each in (constructors, factories) if not old.isdisjoint(each)):
-                names.update(match.groups() if is_import else _TARGET.findall(before))
+        for original, alias in _aliases(text, constructors | factories):
+            (constructors if original in constructors else factories).add(alias)
         return frozenset(constructors), frozenset(factories)
 
     @cached_property

@@ -64,13 +64,8 @@ def _sites_from(context: Context, call: cst.Call, folded: set[cst.Call]) -> Iter
         span, (safety, reason) = module.span(last.outer), last.verdict
         try:
             _check_place(module, last.outer)
-            yield Site(
-                span,
-                last.rule,
-                safety,
-                reason or _MESSAGES[last.rule].format(last.name),
-                edits_of(module, last),
-            )
+            message = reason or _MESSAGES[last.rule].format(last.name)
+            yield Site(span, last.rule, safety, message, edits_of(module, last))
         except Manual as error:
             yield Site(span, last.rule, Safety.MANUAL, str(error))
         if safety == Safety.SAFE:
@@ -89,9 +84,8 @@ def _call_around(context: Context, node: cst.Call) -> cst.Call | None:
 
 def _fold(context: Context, creation: Creation, call: cst.Call) -> Creation | None:
     if (method_of(call) or (call,))[0] is creation.outer:
-        return constructors.fold_fill(context, creation, call) or conversions.fold_conversion(
-            context, creation, call
-        )
+        filled = constructors.fold_fill(context, creation, call)
+        return filled or conversions.fold_conversion(context, creation, call)
     try:
         return variables.fold_variable(context, creation, call)
     except Manual:

@@ -9,7 +9,8 @@ from ..edits import Parts
 from ..sites import SAFE, Manual, Verdict, unsafe
 from .creation import Context, Torch, positional, spelled
 from .factories import named_dtype
-from .values import Kind, method_of
+from .kinds import Kind
+from .values import method_of
 from .vocabulary import CASTS, CONVERSIONS, legacy_type
 
 # The parameters that a factory has a counterpart of.

@@ -2,91 +2,17 @@
 
 import re
 from collections.abc import Iterable
-from enum import Enum, auto
 from itertools import chain
 
 import libcst as cst
 from libcst.metadata import Assignment, ImportAssignment
 
+from .kinds import CLASSES, FUNCTIONS, KEEP_A_TENSOR, OTHER_DTYPES, SETTINGS, TENSOR_METHODS, Kind
 from .module import Module
-from .vocabulary import CASTS, DTYPES_BY_NAME, FACTORIES, OVERWRITES, TENSOR_TYPES
+from .vocabulary import DTYPES_BY_NAME
 
 Number = bool | int | float
 
-
-class Kind(Enum):
-    INT = auto()
-    FLOAT = auto()
-    BOOL = auto()
-    STRING = auto()
-    # A `torch.Size`, which legacy constructors tell from every other sequence.
-    SIZE = auto()
-    SEQUENCE = auto()
-    ARRAY = auto()
-    TENSOR = auto()
-    DEVICE = auto()
-    DTYPE = auto()
-    # Known to be none of these.
-    OTHER = auto()
-
-
-# Both what a call of these gives, and what they mean in an annotation.
-_CLASSES = {
-    "builtins.int": Kind.INT,
-    "builtins.float": Kind.FLOAT,
-    "builtins.bool": Kind.BOOL,
-    "builtins.str": Kind.STRING,
-    "builtins.list": Kind.SEQUENCE,
-    "typing.List": Kind.SEQUENCE,
-    "builtins.range": Kind.SEQUENCE,
-    "numpy.ndarray": Kind.ARRAY,
-    "torch.Size": Kind.SIZE,
-    "torch.Tensor": Kind.TENSOR,
-    "torch.nn.Parameter": Kind.TENSOR,
-    "torch.autograd.Variable": Kind.TENSOR,
-    "torch.device": Kind.DEVICE,
-    "torch.types.Device": Kind.DEVICE,
-    "torch.dtype": Kind.DTYPE,
-    **{f"torch.{home}{name}": Kind.TENSOR for name in TENSOR_TYPES for home in ("", "cuda.")},
-}
-_FUNCTIONS = {
-    **_CLASSES,
-    "builtins.len": Kind.INT,
-    "builtins.sorted": Kind.SEQUENCE,
-    "builtins.tuple": Kind.SEQUENCE,
-    "math.ceil": Kind.INT,
-    "math.floor": Kind.INT,
-    "torch.cuda.current_device": Kind.INT,
-    "torch.get_default_dtype": Kind.DTYPE,
-    "torch.get_default_device": Kind.DEVICE,
-    **{f"torch.{name}": Kind.TENSOR for name in (*FACTORIES, "from_numpy", "cat", "stack")},
-    **{
-        f"numpy.{name}": Kind.ARRAY
-        for name in (
-            "array",
-            "asarray",
-            "zeros",
-            "ones",
-            "full",
-            "eye",
-            "arange",
-            "linspace",
-            "stack",
-            "concatenate",
-        )
-    },
-}
-# Methods that only a tensor has, and that give one.
-_TENSOR_METHODS = {
-    *("detach", "contiguous", "unsqueeze", "permute", "type_as", "long", "new", *OVERWRITES),
-    *(each for each in FACTORIES if each.startswith("new_")),
-}
-_KEEP_A_TENSOR = {*CASTS, *"to cuda cpu clone view reshape t sum mean expand squeeze".split()}
-_OTHER_DTYPES = re.compile(r"float[48]_\w+|complex32|chalf|qu?int\w+")
-# What holds settings, whose `device` or `dtype` may be None or a legacy type. A tensor's never is.
-_SETTINGS = re.compile(
-    r"self|cls|[A-Z][a-z]\w*|\w*(?:args?|cfg|conf(?:ig)?|opt(?:ion)?s?|params|settings)"
-)
 _LITERALS: dict[type[cst.CSTNode], Kind] = {
     cst.Integer: Kind.INT,
     cst.Float: Kind.FLOAT,
@@ -135,15 +61,9 @@ class Values:
                 return self._of_attribute(node)
             case cst.Subscript(slice=[cst.SubscriptElement(slice=index)]):
                 owner = self.kind(node.value)
-                if isinstance(index, cst.Slice):
+                if isinstance(index, cst.Slice) or owner == Kind.TENSOR:
                     return owner
-                return (
-                    Kind.INT
-                    if self._is_shape(node.value)
-                    else Kind.TENSOR
-                    if owner == Kind.TENSOR
-                    else None
-                )
+                return Kind.INT if self._is_shape(node.value) else None
             case cst.IfExp():
                 return _agreed(map(self.kind, (node.body, node.orelse)))
             case cst.UnaryOperation(operator=cst.Minus() | cst.Plus()):
@@ -179,7 +99,7 @@ class Values:
 
     def _of_attribute(self, node: cst.Attribute) -> Kind | None:
         module, _, name = self._module.names.meaning(node).rpartition(".")
-        if module == "torch" and (name in DTYPES_BY_NAME or _OTHER_DTYPES.fullmatch(name)):
+        if module == "torch" and (name in DTYPES_BY_NAME or OTHER_DTYPES.fullmatch(name)):
             return Kind.DTYPE
         if module == "torch":
             return Kind.FLOAT if name in ("inf", "nan", "pi") else None
@@ -198,15 +118,15 @@ class Values:
                 isinstance(each.node, cst.ClassDef) and not each.node.bases
                 for each in self._module.names.bindings(node.func.value, node)
             )
-            return Kind.OTHER if is_own_class else _FUNCTIONS.get(meaning)
+            return Kind.OTHER if is_own_class else FUNCTIONS.get(meaning)
         receiver, name = method
         if name == "size":
             return Kind.INT if node.args else Kind.SIZE
         if name in ("numel", "dim"):
             return Kind.INT
-        if name in _TENSOR_METHODS:
+        if name in TENSOR_METHODS:
             return Kind.TENSOR
-        if name in _KEEP_A_TENSOR or name.endswith("_") or name == "format":
+        if name in KEEP_A_TENSOR or name.endswith("_") or name == "format":
             owner = self.kind(receiver)
             return owner if owner == (Kind.STRING if name == "format" else Kind.TENSOR) else None
         return Kind.ARRAY if name in ("numpy", "astype") else None
@@ -237,12 +157,11 @@ class Values:
     def _of_binding(self, binding: Assignment) -> Kind | None:
         module, node = self._module, binding.node
         if isinstance(binding, ImportAssignment):
-            names = {
-                each.name.removeprefix("torch.")
-                for each in binding.get_qualified_names_for(binding.name)
-                if each.name.startswith("torch.")
-            }
-            return Kind.DTYPE if names and names <= DTYPES_BY_NAME.keys() else None
+            names = (each.name for each in binding.get_qualified_names_for(binding.name))
+            is_dtype = all(
+                each.removeprefix("torch.") in DTYPES_BY_NAME and "." in each for each in names
+            )
+            return Kind.DTYPE if is_dtype else None
         parent = module.parent(node)
         value = module.names.assigned(binding)
         if value and (kind := self.kind(value)):
@@ -269,7 +188,7 @@ class Values:
         ):
             return Kind.SEQUENCE
         if isinstance(node, cst.Name | cst.Attribute):
-            return _CLASSES.get(module.names.meaning(node))
+            return CLASSES.get(module.names.meaning(node))
         words = set(re.findall(r"\w+", module.code(node)))
         words -= {"torch", "th", "typing", "Optional", "Union", "None"}
         if words - {"str", "int"} == {"device"}:
@@ -286,7 +205,7 @@ class Values:
             return self._optional[bindings]
         if isinstance(node, cst.Attribute) and self.kind(node.value) != Kind.TENSOR:
             owner = node.value.attr if isinstance(node.value, cst.Attribute) else node.value
-            return isinstance(owner, cst.Name) and bool(_SETTINGS.fullmatch(owner.value))
+            return isinstance(owner, cst.Name) and bool(SETTINGS.fullmatch(owner.value))
         return not isinstance(node, cst.Attribute) and self.kind(node) is None
 
     def _may_bind_none(self, binding: Assignment) -> bool:

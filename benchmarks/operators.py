@@ -6,17 +6,14 @@ opmint build && PYTHONPATH=generated python benchmarks/operators.py
 import argparse
 import math
 import statistics
-import time
 from collections.abc import Callable
-from timeit import Timer
 
 import mint
 import torch
+from timing import compare, row, timer
 
 SIZES = (8, 100, 4096, 2**15, 2**18, 1_000_003, 2**21, 2**25)
 HEADLINE = ("ones", "arange", "linspace", "hann_window")
-ROUNDS = 41
-SECONDS_PER_ROUND = 0.002
 
 # Each is run with `lib` as mint and as torch, for a result of about `n` elements.
 CASES = {
@@ -42,6 +39,20 @@ CASES = {
     "eye": "lib.eye(side{options})",
     "tril_indices": "lib.tril_indices(side, side{options})",
     "triu_indices": "lib.triu_indices(side, side{options})",
+    "logspace": "lib.logspace(0, 3, n{options})",
+    "linspace, tensors": "lib.linspace(start, end, n{options})",
+    "hamming_window": "lib.hamming_window(n{options})",
+    "blackman_window": "lib.blackman_window(n{options})",
+    "bartlett_window": "lib.bartlett_window(n{options})",
+    "kaiser_window": "lib.kaiser_window(n{options})",
+    "fft_fftfreq": "fftfreq(n{options})",
+    "rand": "lib.rand(n{options})",
+    "randn": "lib.randn(n{options})",
+    "randn, float64": "lib.randn(n, dtype=torch.float64{options})",
+    "randint": "lib.randint(1000, (n,){options})",
+    "randperm": "lib.randperm(n{options})",
+    "trunc_normal": "trunc_normal((n,){options})",
+    "causal_mask": "causal_mask(side{options})",
     "alibi_bias": "alibi_bias(4, max(side // 2, 1){options})",
 }
 
@@ -52,6 +63,14 @@ def eager_alibi_bias(heads: int, n: int, device: str | None = None) -> torch.Ten
     return -slopes[:, None, None] * (positions[:, None] - positions).abs()
 
 
+def eager_trunc_normal(size: tuple[int], device: str | None = None) -> torch.Tensor:
+    return torch.nn.init.trunc_normal_(torch.empty(size, device=device))
+
+
+def eager_causal_mask(n: int, device: str | None = None) -> torch.Tensor:
+    return torch.full((n, n), torch.finfo().min, device=device).triu_(1)
+
+
 def prepared(case: str, lib: object, n: int, device: str) -> tuple[str, dict[str, object]]:
     """A statement and its globals."""
     names = {
@@ -59,6 +78,11 @@ def prepared(case: str, lib: object, n: int, device: str) -> tuple[str, dict[str
         "torch": torch,
         "ops": torch.ops.mint if lib is mint else torch.ops.aten,
         "alibi_bias": getattr(lib, "alibi_bias", eager_alibi_bias),
+        "trunc_normal": getattr(lib, "trunc_normal", eager_trunc_normal),
+        "causal_mask": getattr(lib, "causal_mask", eager_causal_mask),
+        "fftfreq": getattr(lib, "fft_fftfreq", torch.fft.fftfreq),
+        "start": torch.tensor(0.0),
+        "end": torch.tensor(1.0),
         "n": n,
         "side": math.isqrt(n),
         "x": torch.zeros(n, device=device),
@@ -66,28 +90,8 @@ def prepared(case: str, lib: object, n: int, device: str) -> tuple[str, dict[str
     return CASES[case].format(options="" if device == "cpu" else f", device={device!r}"), names
 
 
-def timer(case: str, lib: object, n: int, device: str) -> Callable[[int], float]:
-    """A function that gives the seconds for one call, as the mean of so many."""
-
-    def clock() -> float:
-        if device != "cpu":
-            torch.accelerator.synchronize()
-        return time.perf_counter()
-
-    statement, names = prepared(case, lib, n, device)
-    runs = Timer(statement, globals=names, timer=clock)
-    return lambda calls: runs.timeit(calls) / calls
-
-
-def compare(*timers: Callable[[int], float]) -> list[float]:
-    """The median time of each. They take turns, so that all see the same machine."""
-    counts = [max(1, round(SECONDS_PER_ROUND / min(each(1), each(3)))) for each in timers]
-    rounds = [[each(n) for each, n in zip(timers, counts, strict=True)] for _ in range(ROUNDS)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+def timed(case: str, lib: object, n: int, device: str) -> Callable[[int], float]:
+    return timer(*prepared(case, lib, n, device), device)
 
 
 def against_eager(cases: list[str], device: str, with_times: bool) -> None:
@@ -95,7 +99,7 @@ def against_eager(cases: list[str], device: str, with_times: bool) -> None:
     row(*["---"] * (len(SIZES) + 2))
     ratios = {}
     for name in cases:
-        times = [compare(*(timer(name, lib, n, device) for lib in (mint, torch))) for n in SIZES]
+        times = [compare(*(timed(name, lib, n, device) for lib in (mint, torch))) for n in SIZES]
         ratios[name] = [theirs / ours for ours, theirs in times]
         cells = [
             f"{theirs / ours:.1f}" + f" ({ours * 1e6:.2f} µs)" * with_times
@@ -112,7 +116,7 @@ def against_fill(cases: list[str], device: str, n: int = 2**28) -> None:
     row(f"{n:,} elements", "GB/s", "Share of the speed of torch.ones")
     row(*["---"] * 3)
     for name in cases:
-        ours, fill = compare(timer(name, mint, n, device), timer("ones", torch, n, device))
+        ours, fill = compare(timed(name, mint, n, device), timed("ones", torch, n, device))
         speed = eval(*prepared(name, mint, n, device)).nbytes / ours
         row(name, f"{speed / 1e9:.0f}", f"{speed / (n * 4 / fill):.0%}")
 

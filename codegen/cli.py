@@ -42,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         (commands.check, _add_registry),
         (commands.generate, _add_generate),
         (commands.build, _add_build),
+        (commands.verify, _add_verify),
         (commands.migrate, _add_migrate),
         (commands.init, _add_init),
         (commands.cmake, _add_cmake),
@@ -104,6 +105,11 @@ def _add_build(parser: argparse.ArgumentParser) -> None:
         default="",
         help="whether to build CUDA kernels; auto, the default, does if torch has CUDA",
     )
+
+
+def _add_verify(parser: argparse.ArgumentParser) -> None:
+    _add_build(parser)
+    parser.add_argument("--device", default="", help="default: the CPU, and CUDA if it is there")
 
 
 def _add_migrate(parser: argparse.ArgumentParser) -> None:

@@ -5,6 +5,7 @@ import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterable
+from pathlib import Path
 
 from .diagnostics import OpmintError, counted
 
@@ -24,14 +25,16 @@ def check(arguments: Namespace) -> None:
 
 def generate(arguments: Namespace) -> None:
     """write a package's sources"""
-    from .emit.depfile import depfile
+    from .emit.depfile import check_replaceable, depfile
     from .emit.writer import changes, replace_files
     from .generation import prepare
 
     job = prepare(arguments.registry, arguments.namespace, arguments.only)
     folder = arguments.out / job.namespace
     outputs = [folder / path for path in sorted(job.files)]
-    rule = arguments.depfile and depfile(outputs, job.inputs)
+    rule = arguments.depfile and not arguments.check and depfile(outputs, job.inputs)
+    if rule:
+        check_replaceable(arguments.depfile)
     if arguments.list_outputs:
         _print_lines(outputs)
     elif not arguments.check:
@@ -43,22 +46,37 @@ def generate(arguments: Namespace) -> None:
         replace_files({arguments.depfile: rule})
 
 
+def _request(given: Namespace) -> tuple[Path | None, str, list[str], list[Path], str]:
+    return given.registry, given.namespace, given.only, given.source, given.cuda
+
+
 def build(arguments: Namespace) -> None:
     """generate, then compile"""
     from .build.stamp import build_if_unchanged
 
-    request = (
-        arguments.registry,
-        arguments.namespace,
-        arguments.only,
-        arguments.source,
-        arguments.cuda,
-    )
+    request = _request(arguments)
     if not build_if_unchanged(arguments.out, request):
         from .build.compile import build
         from .generation import prepare
 
         build(prepare(*request), arguments.out, request)
+
+
+def verify(arguments: Namespace) -> int:
+    """build, then test each entry's examples"""
+    from .build.compile import build
+    from .build.layout import import_package
+    from .build.toolchain import find_toolchain
+    from .generation import prepare
+
+    job = prepare(*_request(arguments))
+    has_cuda = bool(find_toolchain(job.project.cuda).cuda)
+    # Only now is torch known to be there.
+    from .verify.command import devices_for, verify
+
+    devices = devices_for(arguments.device, has_cuda)
+    import_package(build(job, arguments.out, _request(arguments)).absolute())
+    return verify(job, devices)
 
 
 def migrate(arguments: Namespace) -> int:

@@ -37,11 +37,11 @@ class Job:
         return [*own, *generator_files()]
 
 
-def read(registry: Path | None) -> tuple[SourceFile, Registry, Project]:
+def read(registry: Path | None, is_own: bool = False) -> tuple[SourceFile, Registry, Project]:
     """The registry and its project, or the errors of both. None is the current folder's."""
     errors = []
     try:
-        project = load_project(registry)
+        project = load_project(registry, is_own)
         registry = project.registry
     except OpmintError as error:
         errors.append(error)
@@ -66,15 +66,17 @@ def prepare(
     sources: Sequence[Path] = (),
     cuda: str = "",
     otherwise: str = "",
+    is_own: bool = False,
 ) -> Job:
     """The arguments override the project's settings, but `sources` add to its own.
 
-    `otherwise` is the namespace if nothing else gives one.
+    `otherwise` is the namespace if nothing else gives one. `is_own` says that the registry
+    belongs to the project in the current folder.
     """
     if isinstance(registry, SourceFile):
         file, parsed, project = registry, parse_registry(registry), Project(registry.path, Path())
     else:
-        file, parsed, project = read(registry)
+        file, parsed, project = read(registry, is_own)
     project = replace(
         project,
         only=tuple(only) or project.only,

@@ -18,6 +18,8 @@ _FILES = {
 def create(folder: Path) -> None:
     wish = folder.resolve().name
     name = (namespace_for(wish) or namespace_for(f"{wish}_ops")).strip("_") or "my_ops"
+    # pytest would take the package for the file of its tests.
+    name = f"my_{name}" if name == "test_ops" else name
     texts = {folder / path: render(f"starter/{each}", name=name) for path, each in _FILES.items()}
     if taken := [path for path in texts if path.exists() or path.is_symlink()]:
         listed = "".join(f"{path}: error: this file exists already\n" for path in taken)

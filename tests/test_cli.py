@@ -199,6 +199,15 @@ def test_a_depfile_makes_the_tool_generate_again(tool, registry, tmp_path):
     assert all(each in covered for each in ("ops.cpp.j2", "runtime/glue.h", "emit/glue.py"))
 
 
+def test_a_depfile_replaces_no_other_file_and_outlives_its_inputs(tmp_path):
+    (tmp_path / "notes.txt").write_text("Mine.")
+    assert [generate("--depfile", path) for path in ("notes.txt", ".")] == [1, 1]
+    assert (generate(), generate("--check", "--depfile", "ops.d")) == (0, 0)
+    assert ((tmp_path / "notes.txt").read_text(), list(tmp_path.glob("*.d"))) == ("Mine.", [])
+    assert generate("--depfile", "ops.d") == 0
+    assert "\nnative_functions.yaml:\n" in (tmp_path / "ops.d").read_text()
+
+
 def test_only_takes_the_overloads_of_a_name_and_what_they_forward_to(tmp_path):
     assert generate(str(LIBRARY), "--only", "tril_indices,ones_like") == 0
     glue = (tmp_path / "generated/mine/csrc/ops.cpp").read_text()

@@ -6,7 +6,6 @@ import sys
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
-from importlib.util import module_from_spec, spec_from_file_location
 from itertools import count
 from pathlib import Path
 from types import ModuleType
@@ -16,9 +15,9 @@ from ..generation import Job, prepare
 from ..registry.namespace import namespace_problem
 from ..registry.project import CUDA_CHOICES
 from ..resources import generator_files
-from .layout import install
+from .layout import import_package, install
 from .ninja import locked
-from .sources import check_sources, digest_of, with_headers
+from .sources import check_sources, digest_of, inputs_of
 from .toolchain import Toolchain, find_toolchain
 
 _loaded: dict[str, ModuleType] = {}
@@ -53,7 +52,7 @@ def load(
         key = _key(job, toolchain)
         if key not in _loaded:
             job = replace(job, namespace=_free_namespace(job))
-            _loaded[key] = _import(_built(job, toolchain))
+            _loaded[key] = import_package(_built(job, toolchain))
         return _loaded[key]
 
 
@@ -62,7 +61,7 @@ def _key(job: Job, toolchain: Toolchain) -> str:
     return digest_of(
         (job.namespace, job.file.text, sorted(project.only), toolchain.fingerprint),
         (project.cxx_flags, project.nvcc_flags, project.link_flags),
-        *with_headers(project.sources, project.include_dirs),
+        *inputs_of(project),
         *generator_files(),
     )
 
@@ -71,7 +70,7 @@ def _free_namespace(job: Job) -> str:
     """torch cannot replace an operator, so an edited registry becomes `NS_v2`, then `NS_v3`."""
     if job.namespace not in sys.modules:
         return job.namespace
-    if any(each.dispatch for each in job.registry.definitions):
+    if job.project.sources or any(each.dispatch for each in job.registry.definitions):
         raise OpmintError(
             f"error: this process has imported another `{job.namespace}`\n"
             "  Restart it, or give this one and its hand-written kernels another namespace."
@@ -107,16 +106,3 @@ def _built(job: Job, toolchain: Toolchain) -> Path:
             done.parent.mkdir(exist_ok=True)
             staged.rename(done)
     return done
-
-
-def _import(folder: Path) -> ModuleType:
-    spec = spec_from_file_location(folder.name, folder / "__init__.py")
-    assert spec
-    assert spec.loader
-    module = sys.modules[folder.name] = module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except BaseException:
-        del sys.modules[folder.name]
-        raise
-    return module

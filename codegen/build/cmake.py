@@ -28,6 +28,7 @@ def plan(job: Job, out: Path) -> Iterator[str]:
         "cuda_loop_options": flags.CUDA_LOOP_OPTIONS,
         "architectures": architecture_flags(os.environ.get("TORCH_CUDA_ARCH_LIST", "")),
         "include_dirs": (each.absolute() for each in project.include_dirs),
+        "macros": flags.own_macros(job.namespace),
         "cxx_flags": project.cxx_flags,
         "nvcc_flags": project.nvcc_flags,
         "link_flags": project.link_flags,

@@ -16,7 +16,7 @@ from ..registry.project import Project
 from . import flags, stamp
 from .layout import kinds_of, library_name, module_name
 from .ninja import BUILD_FOLDER, locked, run_ninja
-from .sources import check_sources, digest_of, with_headers
+from .sources import check_sources, digest_of, inputs_of, linked_files, with_headers
 from .toolchain import Toolchain, find_toolchain
 
 
@@ -47,7 +47,8 @@ def build(job: Job, out: Path, request: object = None) -> Path:
     toolchain = find_toolchain(project.cuda)
     # A pyproject.toml counts even if it is not there yet.
     projects = [Path("pyproject.toml"), job.file.path.with_name("pyproject.toml")]
-    sources = with_headers(project.sources, project.include_dirs)
+    # A source is named as given too, since a link may be pointed elsewhere.
+    sources = [*project.sources, *inputs_of(project)]
     states, files = stamp.state_of([*job.inputs, *projects, *sources]), job.files
     with locked(folder) as lock:
         compile_in(folder, files, project, toolchain, lock)
@@ -75,20 +76,18 @@ def _ninja_file(
         "binding": flags.binding(toolchain),
         "glue": flags.glue(toolchain),
         "loops": flags.loops(toolchain),
-        "by_hand": flags.by_hand(toolchain, project),
+        "by_hand": flags.by_hand(toolchain, project, namespace),
         "library_flags": flags.library(toolchain, library, project),
         "module_flags": flags.module(toolchain, library),
     }
     if toolchain.cuda:
         commands["cuda_loops"] = flags.cuda_loops(toolchain, toolchain.cuda)
-        commands["cuda_by_hand"] = flags.cuda_by_hand(toolchain, toolchain.cuda, project)
+        commands["cuda_by_hand"] = flags.cuda_by_hand(toolchain, toolchain.cuda, project, namespace)
     units = [
         _Unit(
             path,
             kind,
-            digest_of(*with_headers([Path(path)], project.include_dirs))
-            if "by_hand" in kind
-            else "",
+            digest_of(*with_headers([Path(path)], project)) if "by_hand" in kind else "",
         )
         for path, kind in kinds_of(generated, project.sources).items()
         if kind in commands
@@ -103,6 +102,7 @@ def _ninja_file(
         variables={name: value.replace("$", "$$") for name, value in variables.items()},
         toolchain=toolchain.fingerprint,
         units=units,
+        linked=digest_of(*linked_files(project)),
         library=library,
         module=module_name(),
     )

@@ -1,6 +1,7 @@
 """The command line for each kind of file."""
 
 import sysconfig
+from itertools import takewhile
 
 from ..registry.project import Project
 from .toolchain import Cuda, Toolchain
@@ -49,17 +50,25 @@ def _threads(toolchain: Toolchain) -> list[str]:
     return [] if toolchain.is_clang else ["-fopenmp"]
 
 
-def _own_includes(project: Project) -> list[str]:
-    return ["-I..", *(f"-I{each.resolve()}" for each in project.include_dirs)]
+def own_macros(namespace: str) -> list[str]:
+    """With these, a hand-written source serves any namespace."""
+    return [f"OPMINT_NAMESPACE={namespace}", f'OPMINT_NATIVE_HEADER="{namespace}/native.h"']
 
 
-def by_hand(toolchain: Toolchain, project: Project) -> list[str]:
-    own = [*_own_includes(project), *project.cxx_flags]
+def _own(project: Project, namespace: str) -> list[str]:
+    includes = ["-I..", *(f"-I{each.resolve()}" for each in project.include_dirs)]
+    return [*includes, *(f"-D{each}" for each in own_macros(namespace))]
+
+
+def by_hand(toolchain: Toolchain, project: Project, namespace: str) -> list[str]:
+    own = [*_own(project, namespace), *project.cxx_flags]
     return [*binding(toolchain), "-O3", *_threads(toolchain), *own]
 
 
 def _nvcc(toolchain: Toolchain, cuda: Cuda, *flags: str) -> list[str]:
-    host = [] if toolchain.cxx == ("c++",) else ["-ccbin", toolchain.cxx[-1]]
+    # CXX may have a launcher before the compiler, and flags after it.
+    *_, program = takewhile(lambda word: not word.startswith("-"), toolchain.cxx)
+    host = [] if toolchain.cxx == ("c++",) else ["-ccbin", program]
     shared = [f"-Xcompiler={','.join(_COMMON)}", "-O3", "-DOPMINT_CUDA", *cuda.architectures]
     return [str(cuda.nvcc), *host, *shared, *flags, *_includes(toolchain)]
 
@@ -68,9 +77,14 @@ def cuda_loops(toolchain: Toolchain, cuda: Cuda) -> list[str]:
     return _nvcc(toolchain, cuda, "-std=c++17", *CUDA_LOOP_OPTIONS)
 
 
-def cuda_by_hand(toolchain: Toolchain, cuda: Cuda, project: Project) -> list[str]:
+def cuda_by_hand(toolchain: Toolchain, cuda: Cuda, project: Project, namespace: str) -> list[str]:
     standard = f"-std=c++{toolchain.torch.standard}"
-    own = [*_own_includes(project), "-isystem", sysconfig.get_path("include"), *project.nvcc_flags]
+    own = [
+        *_own(project, namespace),
+        "-isystem",
+        sysconfig.get_path("include"),
+        *project.nvcc_flags,
+    ]
     return _nvcc(toolchain, cuda, standard, "--expt-relaxed-constexpr", *own)
 
 

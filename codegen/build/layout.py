@@ -1,9 +1,12 @@
 """What the files of a package are: how each is compiled, and which are needed to run it."""
 
 import shutil
+import sys
 import sysconfig
 from collections.abc import Iterable
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 
 from .sources import SOURCE_SUFFIXES
 
@@ -38,3 +41,16 @@ def install(folder: Path, generated: Iterable[str], destination: Path) -> None:
         (destination / name).parent.mkdir(parents=True, exist_ok=True)
         (destination / name).unlink(missing_ok=True)
         shutil.copy(folder / name, destination / name)
+
+
+def import_package(folder: Path) -> ModuleType:
+    spec = spec_from_file_location(folder.name, folder / "__init__.py")
+    assert spec
+    assert spec.loader
+    module = sys.modules[folder.name] = module_from_spec(spec)
+    try:
+        spec.loader.exec_module(module)
+    except BaseException:
+        del sys.modules[folder.name]
+        raise
+    return module

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -35,7 +36,11 @@ def run_ninja(folder: Path, lock: IO[str]) -> None:
     """Progress and warnings go to standard error. A compiler's errors are in the exception."""
     jobs = os.environ.get("MAX_JOBS", "")
     jobs = jobs if jobs.isdecimal() else str(len(os.sched_getaffinity(0)))
-    command = [f"{ninja.BIN_DIR}/ninja", "-f", f"{BUILD_FOLDER}/build.ninja", "-j", jobs]
+    # The package does not find its program if it was installed outside this environment.
+    program = shutil.which("ninja", path=ninja.BIN_DIR) or shutil.which("ninja")
+    if not program:
+        raise OpmintError("error: building needs ninja. Install it, or put it on the path.")
+    command = [program, "-f", f"{BUILD_FOLDER}/build.ninja", "-j", jobs]
     with subprocess.Popen(
         command,
         cwd=folder,

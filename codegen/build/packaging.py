@@ -1,7 +1,7 @@
 """`opmint.setup`: setuptools' `setup`, with one more step in the build."""
 
+import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -15,7 +15,7 @@ from ..diagnostics import OpmintError, describe
 from ..generation import Job, prepare
 from ..registry.project import namespace_for
 from .layout import install, installed_files
-from .sources import check_sources, with_headers
+from .sources import check_sources, inputs_of
 
 _STEP = "build_opmint"
 # An editable install imports from where `opmint build` writes.
@@ -39,11 +39,23 @@ def setup(*, registry: str | os.PathLike[str] | None = None, **arguments: Any) -
         def get_command_class(self, command: str) -> Any:
             """Whichever `build` the project has chosen gets the step."""
             found: Any = step if command == _STEP else super().get_command_class(command)
+            if command == "build_ext":
+                return type(command, (_InPlace, found), {})
             if command != "build":
                 return found
             return type("build", (found,), {"sub_commands": [*found.sub_commands, (_STEP, None)]})
 
     return _plain_setup(distclass=Distribution, **arguments)
+
+
+class _InPlace:
+    """For `setup.py build_ext --inplace`."""
+
+    def run(self: Any) -> None:
+        super().run()  # type: ignore[misc]
+        if self.inplace and not getattr(self, "editable_mode", False):
+            folder = self.get_finalized_command(_STEP).build(Path(_EDITABLE))
+            print(f"The operators are in {folder}. Put {_EDITABLE} on PYTHONPATH to import them.")
 
 
 def _discover(distribution: setuptools.Distribution) -> None:
@@ -52,7 +64,7 @@ def _discover(distribution: setuptools.Distribution) -> None:
     if is_flat and distribution.packages is None and distribution.py_modules is None:
         found = FlatLayoutPackageFinder.find(exclude=[_EDITABLE, f"{_EDITABLE}.*"])
         tops = {each.partition(".")[0] for each in found}
-        tops = {each for each in tops if any(Path(each).rglob("*.py"))}
+        tops = {each for each in tops if Path(each, "__init__.py").is_file()}
         distribution.packages = [each for each in found if each.partition(".")[0] in tops]
         distribution.py_modules = [] if tops else FlatLayoutModuleFinder.find()
 
@@ -85,38 +97,51 @@ class _BuildOperators(setuptools.Command):
     @cached_property
     def _job(self) -> Job:
         with _reported():
-            job = prepare(self.registry, otherwise=namespace_for(self.distribution.get_name()))
+            project = self.distribution
+            job = prepare(self.registry, otherwise=namespace_for(project.get_name()), is_own=True)
             check_sources(job.project.sources)
-            if job.namespace in (self.distribution.packages or ()):
+            extensions = (each.name.removesuffix("._C") for each in project.ext_modules or ())
+            if job.namespace in (
+                *(project.packages or ()),
+                *(project.py_modules or ()),
+                *extensions,
+            ):
                 raise OpmintError(
                     f"error: `{job.namespace}` is both the namespace and a package of the project\n"
                     f'  Set `namespace = "{job.namespace}_ops"` in [tool.opmint], and import that.'
                 )
         return job
 
-    def run(self) -> None:
+    def build(self, out: Path) -> Path:
         from .compile import build
 
-        out = Path(_EDITABLE) if self.editable_mode else Path(self.build_temp, "opmint")
         with _reported():
-            folder = build(self._job, out)
+            return build(self._job, out)
+
+    def run(self) -> None:
+        out = Path(_EDITABLE) if self.editable_mode else Path(self.build_temp, "opmint")
+        folder = self.build(out)
         if self.editable_mode:
             wheel: Any = self.get_finalized_command("install")
             link = Path(wheel.install_lib, f"__editable__.opmint.{folder.name}.pth")
             link.write_bytes(os.fsencode(out.resolve()) + b"\n")
-        else:
-            shutil.rmtree(Path(self.build_lib, folder.name), ignore_errors=True)
-            install(folder, self._job.files, Path(self.build_lib, folder.name))
+            return
+        # An earlier build's files would be shipped too. The project's own may lie among them.
+        listing = out / "installed.json"
+        for path in json.loads(listing.read_bytes()) if listing.is_file() else ():
+            Path(path).unlink(missing_ok=True)
+        listing.write_text(json.dumps(self.get_outputs()))
+        install(folder, self._job.files, Path(self.build_lib, folder.name))
 
     def get_source_files(self) -> list[str]:
-        """For a source archive."""
+        """For a source archive. A link is named as the project names it."""
         project, top = self._job.project, Path.cwd()
-        paths = [project.registry.resolve(), *with_headers(project.sources, project.include_dirs)]
-        paths += [project.path.resolve()] * project.path.is_file()
+        named = [project.registry, *project.sources, *[project.path] * project.path.is_file()]
+        paths = [*(Path(os.path.normpath(top / each)) for each in named), *inputs_of(project)]
         generated = top / _EDITABLE / self._job.namespace
         inside = (
             each
-            for each in paths
+            for each in dict.fromkeys(paths)
             if each.is_relative_to(top) and not each.is_relative_to(generated)
         )
         return [str(each.relative_to(top)) for each in inside]

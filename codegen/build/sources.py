@@ -2,10 +2,11 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..diagnostics import OpmintError
+from ..registry.project import Project, values_of
 
 SOURCE_SUFFIXES = (".cpp", ".cc", ".cxx", ".cu")
 _INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]([^">\n\0]+)[">]')
@@ -19,8 +20,24 @@ def check_sources(sources: Iterable[Path]) -> None:
             raise OpmintError(f"{source}: error: a source ends in {', '.join(SOURCE_SUFFIXES)}")
 
 
-def with_headers(sources: Iterable[Path], include_dirs: Sequence[Path]) -> list[Path]:
+def inputs_of(project: Project) -> list[Path]:
+    """The project's own files that go into the library."""
+    return [*with_headers(project.sources, project), *linked_files(project)]
+
+
+def linked_files(project: Project) -> list[Path]:
+    """The archives and objects that the flags name. A shared library is read when it is loaded."""
+    flags = project.link_flags
+    folders = [Path(each) for each in values_of(flags, "-L")]
+    archives = (folder / f"lib{name}.a" for name in values_of(flags, "-l") for folder in folders)
+    named = (Path(each) for each in flags if each.endswith((".a", ".o")))
+    return [each for each in (*archives, *named) if each.is_file()]
+
+
+def with_headers(sources: Iterable[Path], project: Project) -> list[Path]:
     """Whether or not an `#if` leaves a header out."""
+    flags = (*project.cxx_flags, *project.nvcc_flags)
+    include_dirs = [*project.include_dirs, *map(Path, values_of(flags, "-I", "-iquote"))]
     found = list(dict.fromkeys(each.resolve() for each in sources))
     for path in found:
         for name in _INCLUDE.findall(path.read_bytes()):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..registry.model import Operator
-from ..schema.dispatch import ANY_DEVICE, DISPATCH_KEYS
+from ..schema.dispatch import ANY_DEVICE, DISPATCH_KEYS, IMPLICIT
 from ..schema.model import Argument
 from ..schema.options import DEVICE, OUT
 from ..schema.types import concrete
@@ -35,7 +35,16 @@ def direct_backends(package: Package, operator: Operator) -> Iterator[Backend]:
         passed = (_passed(operator, each, kernel) for each in operator.schema.arguments)
         call = f"return ::{package.namespace}::native::{kernel}({', '.join(passed)});"
         guard = _guard(package, operator) if DISPATCH_KEYS[key].is_accelerator else ()
-        yield backend_for(operator, key, (*guard, call))
+        # Autograd must learn that a tensor it saved has changed. A composite tells it itself.
+        counted = () if key in (IMPLICIT, "Autograd") else _counting_writes(operator)
+        yield backend_for(operator, key, (*guard, *counted, call))
+
+
+def _counting_writes(operator: Operator) -> Iterator[str]:
+    names = parameter_names(operator.schema)
+    for each in operator.schema.arguments:
+        if each.type.is_mutable:
+            yield f"opmint::count_write({names[each.name]});"
 
 
 def given_or_default(operator: Operator, argument: Argument) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..names import Namer
 from ..registry.model import Operator
 from ..schema.model import Argument
-from ..schema.options import DTYPE, OUT, SELF, tensor_inputs
+from ..schema.options import DTYPE, OUT, SELF
 from ..schema.types import row_of
 from . import cpp
 from .package import Package
@@ -25,7 +25,6 @@ class OverloadBinding:
         self.positional = sum(not parameter.keyword_only for parameter in parameters)
         self.options = places[DTYPE.name]
         self.out = places.get(OUT.name, -1)
-        self.has_tensor = operator.has_out or bool(tensor_inputs(schema))
         self.reads = [_read(each, names[each.name], places[each.name]) for each in schema.arguments]
         self.function = next(api_functions(operator, [])).signature
         self.passes = [
@@ -60,6 +59,7 @@ def _describe(operator: Operator, parameter: Argument) -> str:
         "kTakesNone": parameter.type.optional,
         "kSpreads": parameter == spread_argument(operator),
         "kIsSelf": parameter == SELF,
+        "kPlaces": parameter in (OUT, *operator.places),
     }
     listed = [f'"{parameter.name}"', " | ".join(flag for flag in flags if flags[flag]) or "0"]
     listed += [str(parameter.type.length)] if parameter.type.length else []

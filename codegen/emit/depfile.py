@@ -7,10 +7,22 @@ from pathlib import Path
 
 from ..diagnostics import OpmintError
 
+_COLON = ": \\\n  "
+
 
 def depfile(outputs: Iterable[Path], inputs: Iterable[Path]) -> bytes:
-    targets, sources = (" \\\n  ".join(map(_escaped, each)) for each in (outputs, inputs))
-    return os.fsencode(f"{targets}: \\\n  {sources}\n")
+    targets, sources = (list(map(_escaped, each)) for each in (outputs, inputs))
+    rule = _COLON.join(" \\\n  ".join(each) for each in (targets, sources))
+    # With a rule of its own, an input that is gone does not stop Make.
+    return os.fsencode(rule + "\n" + "".join(f"{each}:\n" for each in sources))
+
+
+def check_replaceable(path: Path) -> None:
+    is_free = not path.exists() or (
+        path.is_file() and (not path.stat().st_size or _COLON.encode() in path.read_bytes())
+    )
+    if not is_free:
+        raise OpmintError(f"{path}: error: this is no depfile\n  Choose another path for one.")
 
 
 def _escaped(path: Path) -> str:

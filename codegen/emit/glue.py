@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from ..registry.model import Operator
 from ..registry.signature import has_self
+from ..registry.traits import RANDOM
 from ..schema.dispatch import DISPATCH_KEYS, IMPLICIT
 from ..schema.enums import MEMBERS
 from ..schema.model import Argument, Default, Return, Schema, Symbol
@@ -37,7 +38,9 @@ class OperatorGlue:
         self.qualified = f"{package.namespace}::{schema.name}"
         self.registered_schema = str(_for_torch(schema))
         self.select = plain_signature(schema, "select")
-        self.api = list(api_functions(operator, package.functions[schema.name]))
+        self.api = (
+            [] if operator.seed else [*api_functions(operator, package.functions[schema.name])]
+        )
         self.takes_memory_format = schema.argument(MEMORY_FORMAT.name) is not None
         # What it calls in order to reach a backend, if the dispatcher cannot find one by itself.
         self.selection = ""
@@ -62,14 +65,14 @@ class OperatorGlue:
         self.skips_autograd = operator.is_factory and served.isdisjoint((IMPLICIT, "Autograd"))
         # Only a generated fake makes an operator known to work with torch.compile.
         compliant = ["pt2_compliant_tag"] * (operator.is_factory and not operator.is_direct)
-        self.tags = [
-            f"at::Tag::{each}" for each in dict.fromkeys((*compliant, *operator.traits.tags))
-        ]
+        is_pure = operator.seed and operator.definition.follows_seed
+        random = [RANDOM] * (operator.definition.is_random and not is_pure)
+        tags = dict.fromkeys((*compliant, *random, *operator.traits.tags))
+        self.tags = [f"at::Tag::{each}" for each in tags]
 
 
 def emit_glue(package: Package) -> Iterator[tuple[str, str]]:
-    for index, names in enumerate(package.shards):
-        shard = [operator for name in names for operator in package.functions[name]]
+    for index, shard in enumerate(package.shards):
         operators = [OperatorGlue(package, operator) for operator in shard]
         registrations = defaultdict(list)
         for operator in operators:
@@ -80,11 +83,18 @@ def emit_glue(package: Package) -> Iterator[tuple[str, str]]:
             "ops.cpp",
             namespace=package.namespace,
             is_first=index == 0,
-            runtime="direct" if any(each.definition.is_direct for each in shard) else "glue",
+            runtime=sorted({name for each in shard for name in _headers(each)} or {"glue"}),
             operators=operators,
             registrations=registrations,
         )
         yield shard_path("ops", index), text
+
+
+def _headers(operator: Operator) -> Iterator[str]:
+    """Of the runtime. Each takes a while to compile."""
+    yield "direct" if operator.definition.is_direct else "glue"
+    if operator.reads or operator.definition.is_random:
+        yield "inputs"
 
 
 def _for_torch(schema: Schema) -> Schema:
@@ -100,6 +110,8 @@ def _for_torch(schema: Schema) -> Schema:
                 )
             case str():
                 text = cpp.string(value)
+            case tuple() if argument.type.optional:
+                text = argument.default.text
             case tuple():
                 text = f"[{','.join(map(repr, value))}]"
             case _:

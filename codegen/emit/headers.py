@@ -1,10 +1,13 @@
-"""The public headers: ops.h for callers, and native.h for those who write kernels by hand."""
+"""The public headers: ops.h and tensor_meta.h for callers, and native.h for kernels."""
 
 from collections.abc import Iterator
 
+from ..schema.enums import DEVICES, DTYPES, LAYOUTS, MEMORY_FORMATS, OTHER_DTYPES
 from .package import Package
 from .render import render
 from .signatures import api_functions, native_signature
+
+MAX_SAVED_RANK = 64
 
 
 def emit_headers(package: Package) -> Iterator[tuple[str, str]]:
@@ -25,3 +28,11 @@ def emit_headers(package: Package) -> Iterator[tuple[str, str]]:
         if definition.dispatch
     }
     yield "native.h", render("native.h", namespace=namespace, macro=macro, natives=natives)
+    tables = {"layouts": LAYOUTS, "memory_formats": MEMORY_FORMATS, "devices": DEVICES}
+    dtypes = sorted((*DTYPES, *OTHER_DTYPES), key=lambda each: each.saved)
+    yield (
+        "tensor_meta.h",
+        render(
+            "tensor_meta.h", namespace=namespace, max_rank=MAX_SAVED_RANK, dtypes=dtypes, **tables
+        ),
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..kernel.ir import BEFORE, INTEGER, INVARIANT, LIST, Kind, Loop, Node
+from ..kernel.ir import BEFORE, INTEGER, INVARIANT, Kind, Loop, Node
 from ..kernel.precision import Precision
 from ..kernel.schedule import Schedule, is_inline
 from ..names import Namer
@@ -13,13 +13,17 @@ from ..schema.options import inputs
 from ..schema.types import row_of
 from .package import Package
 from .render import render
-from .steps import ANCHOR, Printer, indented
+from .steps import ANCHOR, LANE, SEED, Printer, axes_of, indented
 
 _TYPES = {
     Kind.TEXT: "opmint::Text",
     Kind.INTS: "opmint::List<int64_t>",
     Kind.FLOATS: "opmint::List<double>",
+    Kind.ELEMENTS: "opmint::Elements",
+    Kind.SEED: "opmint::Elements",
+    Kind.WALK: "opmint::Walk",
 }
+_LISTS_IN = {Kind.INTS: [""], Kind.FLOATS: [""], Kind.WALK: [".sizes", ".shape", ".strides"]}
 _READERS = {
     Kind.BOOL: "boolean",
     Kind.INT: "integer",
@@ -44,15 +48,17 @@ def emit_kernels(package: Package) -> Iterator[tuple[str, str]]:
         if definition.kernel:
             arguments, namer = kernel_arguments(definition), Namer()
             fields = {each: Variable(_field_type(each), namer(each.name)) for each in arguments}
-            declared[package.identifier(definition.schema)] = list(fields.values())
+            members = list(fields.values())
             paths = {
                 each.name: field.name + ".value" * each.type.optional
                 for each, field in fields.items()
             }
+            if definition.kernel.kernel.draws:
+                members.append(Variable(_TYPES[Kind.SEED], namer("seed")))
+                paths[SEED] = members[-1].name
+            declared[package.identifier(definition.schema)] = members
             printer = Printer(definition.kernel, paths)
-            yield from _files(
-                package, definition, definition.kernel, printer, list(fields.values())
-            )
+            yield from _files(package, definition, definition.kernel, printer, members)
     yield "csrc/kernels.h", render("kernels.h", namespace=package.namespace, kernels=declared)
 
 
@@ -118,11 +124,28 @@ def _files(
             captures=captures,
             switches=switches,
             maybe_complex=[printer.name(node) for node in either],
-            lists=[printer.name(node) for node in schedule.captures if node.kind in LIST],
+            tables=list(_tables(printer)),
+            visited={
+                "each_list": [
+                    printer.name(node) + member
+                    for node in schedule.captures
+                    for member in _LISTS_IN.get(node.kind, ())
+                ],
+                "each_tensor": [
+                    printer.name(node) for node in schedule.captures if node.kind is Kind.ELEMENTS
+                ],
+            },
             body=loads + _nest(schedule, printer, 0),
         )
         yield f"csrc/kernels/{stem}.h", header
         yield f"csrc/kernels/{stem}.cu", render("kernel.cu", **common)
+
+
+def _tables(printer: Printer) -> Iterator[str]:
+    first = 0
+    for table in printer.tables:
+        yield f"opmint::Table<{axes_of(table)}, {first}, {len(table.columns)}>"
+        first += len(table.columns)
 
 
 def _switch(printer: Printer, node: Node) -> str:
@@ -137,7 +160,9 @@ def _load(schedule: Schedule, printer: Printer, node: Node, or_complex: bool) ->
     """A capture, in the form that `py` computes with."""
     name = printer.name(node)
     value = member = f"this->{name}"
-    if node.kind not in _TYPES:
+    if node.kind is Kind.SEED:
+        value = f"py.seed({member})"
+    elif node.kind not in _TYPES:
         reader = _READERS.get(node.kind) or ("scalar" if node.is_dynamic else "floating")
         is_switch = node in schedule.switches
         switch = f", opmint::Switch<{schedule.switches.index(node)}>()" if is_switch else ""
@@ -156,6 +181,7 @@ def _nest(schedule: Schedule, printer: Printer, axis: int) -> list[str]:
         body += _nest(schedule, printer, axis + 1)
     else:
         assert kernel.stored
+        index += f", int {LANE}" if printer.uses_lane else ", int"
         opening = f"return grid.inner([&]({index}) {{"
         body.append(f"return {printer.text(kernel.stored)};")
         places = (place for each in printer.cuts.values() for place in each)

@@ -2,7 +2,7 @@
 
 from .binding import emit_binding
 from .cpp import printable
-from .fakes import emit_fakes
+from .factories import emit_factories
 from .glue import emit_glue
 from .headers import emit_headers
 from .kernels import emit_kernels
@@ -12,7 +12,7 @@ from .runtime import emit_runtime
 from .stubs import emit_stubs
 from .writer import mark_of
 
-EMITTERS = (emit_headers, emit_kernels, emit_glue, emit_binding, emit_stubs, emit_fakes)
+EMITTERS = (emit_headers, emit_kernels, emit_glue, emit_binding, emit_stubs, emit_factories)
 
 
 def outputs(package: Package, registry_name: str) -> dict[str, str]:

@@ -9,6 +9,7 @@ from ..registry.model import Operator, Registry
 from ..schema.model import Schema
 from ..schema.options import inputs
 from ..schema.types import row_of
+from .seeding import seeded_operators
 
 # Operators. Each file of glue costs seconds for torch's headers, and memory in step with its size.
 _SHARD_SIZE = 64
@@ -18,6 +19,11 @@ _SHARD_SIZE = 64
 class Package:
     registry: Registry
     namespace: str
+
+    @cached_property
+    def seeded(self) -> dict[Schema, Operator]:
+        """By the schema of the operator that each stands for."""
+        return {each.source.schema: each for each in seeded_operators(self.registry) if each.source}
 
     @cached_property
     def functions(self) -> dict[str, list[Operator]]:
@@ -37,22 +43,22 @@ class Package:
         return {name: overloads for name, overloads in found if overloads}
 
     @cached_property
-    def shards(self) -> list[list[str]]:
-        """The names of the functions, in groups that are compiled together."""
-        shards: list[list[str]] = [[]]
-        count = 0
-        for name, overloads in self.functions.items():
-            if count and count + len(overloads) > _SHARD_SIZE:
+    def shards(self) -> list[list[Operator]]:
+        """Every operator, in groups that are compiled together."""
+        shards: list[list[Operator]] = [[]]
+        for overloads in (*self.functions.values(), *([each] for each in self.seeded.values())):
+            if shards[-1] and len(shards[-1]) + len(overloads) > _SHARD_SIZE:
                 shards.append([])
-                count = 0
-            shards[-1].append(name)
-            count += len(overloads)
+            shards[-1] += overloads
         return shards
 
     @cached_property
     def _identifiers(self) -> dict[str, str]:
         namer = Namer(["set_host"])
-        names = (operator.schema.full_name for operator in self.registry.operators)
+        names = (
+            operator.schema.full_name
+            for operator in (*self.registry.operators, *self.seeded.values())
+        )
         return {name: namer(name.replace(".", "_")) for name in names}
 
     def identifier(self, schema: Schema) -> str:

@@ -1,9 +1,10 @@
 """The glue of a factory whose options are resolved and checked before its kernel runs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ..registry.forward import SHAPE_TYPE
-from ..registry.model import Operator, ShapeOf
+from ..registry.model import ItemOf, Operator, ShapeOf
 from ..registry.signature import has_self
 from ..schema.dispatch import ANY_DEVICE, COMPOSITES, DISPATCH_KEYS
 from ..schema.enums import DEVICES
@@ -17,7 +18,6 @@ from ..schema.options import (
     SELF,
     Option,
     inputs,
-    tensor_inputs,
 )
 from ..schema.types import concrete
 from . import cpp
@@ -25,6 +25,7 @@ from .backends import Backend, backend_for
 from .kernels import kernel_arguments
 from .package import Package
 from .signatures import (
+    Parameter,
     convert,
     parameter_names,
     plain_signature,
@@ -47,6 +48,8 @@ class Resolving:
                 text, given = self._names[binding.name], binding.type
             case ShapeOf():
                 text, given = f"{self._names[binding.tensor.name]}.sym_sizes()", SHAPE_TYPE
+            case ItemOf():
+                return f"{self._lone(binding)}.item()"
             case _:
                 given = concrete(type_)
                 return convert(cpp.typed_literal(given, binding), given, type_)
@@ -55,17 +58,26 @@ class Resolving:
             return text
         return f"{cpp.value_type(type_)}({text})"
 
+    def _lone(self, binding: ItemOf) -> str:
+        names = cpp.string(" and ".join(each.name for each in self._operator.items))
+        return f"opmint::lone(result, {names}, {self._names[binding.tensor.name]})"
+
     def resolved(self, option: Option) -> str:
         """The option's value, whether or not the call gave one."""
         if self._operator.has_out:
             return str(option.of_tensor).format(OUT.name)
-        tensors = tensor_inputs(self._schema)
         if option.name in self._operator.defaults:
             fallback = cpp.literal(option.argument.type, self._operator.defaults[option.name])
         elif option.of_tensor and has_self(self._schema):
             fallback = option.of_tensor.format(SELF.name)
-        elif option is DEVICE and tensors:
-            fallback = str(option.of_tensor).format(self._names[tensors[0].name])
+        elif option is DEVICE:
+            fallback = option.fallback
+            for tensor in reversed(self._operator.places):
+                name = self._names[tensor.name]
+                present = str(option.of_tensor).format(name)
+                fallback = (
+                    f"opmint::device_of({name}, {fallback})" if tensor.type.optional else present
+                )
         elif option is DTYPE and self._definition.dtype_from:
             return f"dtype ? *dtype : opmint::infer_dtype({', '.join(self._inferred_from())})"
         elif option is DTYPE:
@@ -76,10 +88,23 @@ class Resolving:
 
     def _inferred_from(self) -> Iterator[str]:
         for each in self._definition.dtype_from:
-            yield self._plain(each) if isinstance(each, Argument) else cpp.number(each)
+            if not isinstance(each, Argument):
+                yield cpp.number(each)
+            elif isinstance(binding := self._operator.bindings[each.name], ItemOf):
+                yield f"opmint::kind_of({self._names[binding.tensor.name]})"
+            else:
+                yield self._plain(each)
 
     def _plain(self, wanted: Argument) -> str:
-        return f"opmint::plain({self._bound(wanted, concrete(wanted.type))})"
+        """The argument as a generated kernel takes it."""
+        kernel, binding = self._definition.kernel, self._operator.bindings[wanted.name]
+        if isinstance(binding, ItemOf):
+            return f"opmint::item(result, {self._lone(binding)})"
+        bound = self._bound(wanted, concrete(wanted.type))
+        if kernel and wanted.name in kernel.kernel.reads:
+            name = binding.name if isinstance(binding, Argument) else wanted.name
+            return f'opmint::readable(result, "{name}", {bound})'
+        return f"opmint::plain({bound})"
 
     def backends(self) -> Iterator[Backend]:
         dispatch = self._definition.dispatch
@@ -94,6 +119,19 @@ class Resolving:
         if self._definition.kernel and keys and ANY_DEVICE not in dispatch:
             signature = plain_signature(self._schema, "generated")
             yield Backend(signature, tuple(keys), self._generated())
+        if any(each != self._operator.seed for each in self._operator.reads):
+            yield self._without_gradient()
+
+    def _without_gradient(self) -> Backend:
+        signature = plain_signature(self._schema, "on_autograd")
+        passed = ", ".join(each.name for each in signature.parameters)
+        parameters = (Parameter("c10::DispatchKeySet", "keys"), *signature.parameters)
+        checks = (
+            f'opmint::refuse_gradient("{self._qualified}", "{name}", {self._names[name]});'
+            for name in (each.name for each in self._operator.reads)
+        )
+        call = f"return handle().call_with(keys & c10::after_autograd_keyset, {passed});"
+        return Backend(replace(signature, parameters=parameters), ("Autograd",), (*checks, call))
 
     def _opening(self, with_memory_format: bool) -> Iterator[str]:
         mask = sum(1 << dtype.code for dtype in self._definition.dtypes)
@@ -126,8 +164,23 @@ class Resolving:
         if strides := definition.strides:
             lines.append(f"result.set_strides({self._bound(strides, concrete(strides.type))});")
         kernel = f"{self._package.namespace}_kernels::{self._package.identifier(definition.schema)}"
-        passed = ", ".join(map(self._plain, kernel_arguments(definition)))
-        return (*lines, f"result.generate(::{kernel}::run, {{{passed}}});", *self._closing())
+        if order := definition.dim_order:
+            bound = self._bound(order, concrete(order.type))
+            lines.append(f'result.set_dim_order("{order.name}", {bound});')
+        passed = list(map(self._plain, kernel_arguments(definition)))
+        if definition.kernel and definition.kernel.kernel.draws:
+            lines.append(f"const opmint::Seed drawn(result, {self._source_of_seed()});")
+            passed.append("drawn.elements()")
+        generate = f"result.generate(::{kernel}::run, {{{', '.join(passed)}}});"
+        return (*lines, generate, *self._closing())
+
+    def _source_of_seed(self) -> str:
+        if self._operator.seed and self._definition.follows_seed:
+            return self._names[self._operator.seed.name]
+        for each in inputs(self._definition.schema):
+            if each.type.base == "Generator":
+                return self._bound(each, each.type)
+        return "std::optional<at::Generator>()"
 
     def _by_hand(self, name: str) -> tuple[str, ...]:
         target = self._definition.schema
@@ -147,7 +200,7 @@ class Resolving:
                     self._bound(argument, argument.type if symbolic else concrete(argument.type))
                 )
                 if argument.type.plain == "Tensor" and argument.name != SELF.name:
-                    lines.append(f'result.check_readable("{argument.name}", {passed[-1]});')
+                    lines.append(f'result.check_device("{argument.name}", {passed[-1]});')
             else:
                 passed.append(options.get(argument.name, OUT.name))
         function = f"::{self._package.namespace}::native::{name}"

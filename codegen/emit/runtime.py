@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..kernel.functions import FUNCTIONS
 from ..resources import TEMPLATES
-from ..schema.enums import DTYPES
+from ..schema.enums import DTYPES, LAYOUTS
 from .render import CPP_SUFFIXES, render
 
 
@@ -13,13 +13,15 @@ def emit_runtime() -> Iterator[tuple[str, str]]:
         if path.suffix in CPP_SUFFIXES:
             yield f"csrc/runtime/{path.name}", path.read_text(encoding="utf-8")
         elif path.suffix == ".py":
-            yield f"_fakes/{path.name}", path.read_text(encoding="utf-8")
+            yield f"_runtime/{path.name}", path.read_text(encoding="utf-8")
     limits = {
         dtype: (float(low), float(high + isinstance(high, int)), float(eps))
         for dtype in DTYPES
         for low, high, eps in [dtype.limits]
     }
     yield "csrc/runtime/dtype.h", render("runtime/dtype.h", dtypes=DTYPES, limits=limits)
+    yield "csrc/runtime/layouts.h", render("runtime/layouts.h", layouts=LAYOUTS)
+    yield "dim_order.h", render("dim_order.h")
     functions = list(FUNCTIONS.values())
     unary, binary = ([each for each in functions if each.arity == arity] for arity in (1, 2))
     yield (

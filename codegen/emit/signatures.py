@@ -1,7 +1,7 @@
 """The C++ functions that stand for an operator."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import takewhile
 
@@ -50,7 +50,7 @@ class ApiFunction:
 
 @lru_cache(maxsize=8)
 def parameter_names(schema: Schema) -> dict[str, str]:
-    namer = Namer((PACKED, "api", "args", "guard", "handle", "result", "view"))
+    namer = Namer((PACKED, "api", "args", "drawn", "guard", "handle", "keys", "result", "view"))
     return {argument.name: namer(argument.name) for argument in schema.arguments}
 
 
@@ -73,7 +73,13 @@ def plain_signature(schema: Schema, name: str, symbolic: bool = True) -> Signatu
 
 
 def _returns(schema: Schema) -> str:
-    return cpp.result_type([each.type for each in schema.returns])
+    """The dispatcher returns references only to the first argument, or to the last ones."""
+    types, arguments = [each.type for each in schema.returns], schema.arguments
+    ends = (arguments[:1] if len(types) == 1 else (), arguments[len(arguments) - len(types) :])
+    by_reference = any([each.type for each in end] == types for end in ends)
+    if not (by_reference and all(each.is_mutable for each in types)):
+        types = [replace(each, alias="") for each in types]
+    return cpp.result_type(types)
 
 
 def takes_symbols(kernel: str) -> bool:

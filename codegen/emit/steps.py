@@ -1,5 +1,6 @@
 """Prints a scheduled kernel as C++ statements."""
 
+from ..kernel.cases import cases
 from ..kernel.ir import (
     BEFORE,
     INTEGER,
@@ -15,6 +16,7 @@ from ..kernel.ir import (
 from ..kernel.precision import Precision, relaxed_calls
 from ..kernel.runs import cuts
 from ..kernel.schedule import Place, Schedule, is_inline, place_of
+from ..kernel.tables import Table, tables
 from ..names import Namer
 from . import cpp
 
@@ -28,28 +30,15 @@ _INFIX = {
 }
 _PREFIX = {"neg": "-", "invert": "~", "not": "!"}
 _UNARY, _ATOM = 5, 6
+_VARIABLES = ("index", "counter", "carried", "result")
 # The spellings of `pow` and `exp` where the result is not known to be a float.
 _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
-ANCHOR = "anchor"
-_OWN_NAMES = (
-    ANCHOR,
-    *(
-        "args",
-        "call",
-        "each_list",
-        "grid",
-        "has_complex",
-        "is_complex",
-        "hoist",
-        "py",
-        "run",
-        "shape",
-        "switches",
-        "visit",
-    ),
-    *("kAxes", "kHasRanges", "kHasRough", "kSwitches"),
-)
+ANCHOR, LANE = "anchor", "lane"
+_OWN_NAMES = f"""{ANCHOR} {LANE} args call each_list each_tensor grid has_complex is_complex hoist
+py run shape switches visit kAxes kHasRanges kHasRough kSwitches""".split()
+# Among the fields, the key of the seed, which no argument can have.
+SEED = ""
 _LONGEST_INLINED = 60
 
 
@@ -65,9 +54,17 @@ class Printer:
         self._names: dict[Node, str] = {}
         self.relaxed = relaxed_calls(schedule)
         self.cuts = cuts(schedule)
+        self.tables = tables(schedule)
+        columns = ((node, table) for table in self.tables for node in table.columns)
+        self._columns = {node: (slot, table) for slot, (node, table) in enumerate(columns)}
+        self._keys = [table.over for table in self.tables if isinstance(table.over, Node)]
+        self._cases = cases(schedule)
+        self._untested: dict[Node, str] = {}
+        # Whether the innermost statements so far need to know their place in a vector.
+        self.uses_lane = False
 
     def name(self, node: Node) -> str:
-        if node.op == "result":
+        if node.op == "result" and node not in self._columns:
             return self.name(node.args[0])
         if node not in self._names:
             wish = self._schedule.kernel.names.get(node) or self._describe(node)
@@ -78,8 +75,10 @@ class Printer:
         match node.op:
             case "present":
                 return f"has_{node.detail}"
-            case "shape":
-                return f"{node.detail}_shape"
+            case "shape" | "strides" | "elements" | "integers":
+                return f"{node.detail}_{node.op}"
+            case "seed" | "stream" | "position" | "walk" | "offset":
+                return node.op
             case "limit":
                 return f"dtype_{node.detail}"
             case "as_real":
@@ -109,14 +108,18 @@ class Printer:
                 case Loop():
                     lines += self._loop(step, stage)
                 case Grid():
-                    axes = [step.leading, "true", step.trailing][: 3 if step.starred else 1]
-                    listed = [f"opmint::Axes{{{', '.join(map(str, axes))}}}"]
+                    axes = [step.leading, step.starred, step.trailing, step.fused]
+                    axes = axes[: 4 if step.fused else 3 if step.starred else 1]
+                    listed = [f"opmint::Axes{{{', '.join(map(cpp.number, axes))}}}"]
                     listed += (self.text(size) for size in step.sizes)
                     lines.append(f"const opmint::Shape shape({', '.join(listed)});")
         return lines
 
     def parameter(self, index: Node) -> str:
         """A lambda's parameter for an index or a counter."""
+        if index in self._cases:
+            self._untested[index] = self._namer(f"any_{self.name(index)}")
+            return f"auto {self._untested[index]}"
         return f"auto {self.name(index)}" if self._schedule.uses.get(index) else "auto"
 
     def _list(self, nodes: tuple[Node, ...]) -> str:
@@ -126,23 +129,52 @@ class Printer:
         return self.text(part[1]) if part[0].is_constant else f"py.when({self._list(part)})"
 
     def _define(self, node: Node, stage: int) -> list[str]:
-        if is_inline(node) or node.op in ("index", "counter", "carried", "result"):
+        is_marked = node in self._columns or node in self._cases or node in self._keys
+        if is_inline(node) or (node.op in _VARIABLES and not is_marked):
             return []
         given = self._given(node)
         text, binding = (given, _ATOM) if given else self._expression(node)
+        if is_marked:
+            text, binding = self._marked(node, text), _ATOM
         used_once_here = self._schedule.uses[node] == {place_of(node): 1}
-        is_named = given or node in self._schedule.kernel.names
+        is_named = given or is_marked or node in self._schedule.kernel.names
         if used_once_here and not is_named and len(text) <= _LONGEST_INLINED:
             self._texts[node] = text, binding
             return []
         return [f"const {_declared_type(node, stage)} {self.name(node)} = {text};"]
 
+    def _marked(self, node: Node, text: str) -> str:
+        if node in self._cases:
+            case = f"opmint::Case<{list(self._cases).index(node)}>()"
+            text = f"py.tested({text}, {self.text(self._cases[node])}, {case})"
+        is_innermost = node.stage == self._schedule.kernel.grid.axes - 1
+        if node in self._keys:
+            text = f"grid.key({text}, {LANE})"
+        if node in self._columns:
+            slot, table = self._columns[node]
+            self.uses_lane |= is_innermost
+            passed = [f"opmint::Column<{slot}, {axes_of(table)}>()", text, *[LANE] * is_innermost]
+            passed += [self.text(table.over)] if isinstance(table.over, Node) else []
+            text = f"grid.table({', '.join(passed)})"
+        return text
+
     def _given(self, node: Node) -> str | None:
         match node.op, node.detail:
+            case "index", _:
+                return self._untested[node]
+            case "result", _:
+                return self.name(node.args[0])
+            case "position", _:
+                self.uses_lane = True
+                return f"grid.position({LANE})"
+            case "seed", _:
+                return f"args.{self._fields[SEED]}"
+            case "integers", str(name):
+                return f"args.{self._fields[name]}.elements.is_integer()"
             case "argument", str(name):
                 return f"args.{self._fields[name]}"
-            case "shape", str(name):
-                return f"args.{self._fields[name]}.shape"
+            case "shape" | "strides" | "elements", str(name):
+                return f"args.{self._fields[name]}.{node.op}"
             case "present", str(name):
                 return f"args.{self._fields[name].removesuffix('.value')}.present"
             case "limit", limit:
@@ -201,6 +233,10 @@ class Printer:
                 body.append(f"const auto {nexts[name]} = {text};")
         body += (f"py.carry({name}, {text});" for name, text in nexts.items())
         return [*lines, *indented(body), "});"]
+
+
+def axes_of(table: Table) -> str:
+    return "opmint::kKeyed" if isinstance(table.over, Node) else f"{table.over:#b}"
 
 
 def indented(lines: list[str]) -> list[str]:

@@ -33,16 +33,23 @@ def emit_stubs(package: Package) -> Iterator[tuple[str, str]]:
     text = render("functions.pyi", functions=stubs)
     imports = {
         "builtins.": "import builtins",
-        "@typing.": "import typing",
+        "typing.": "import typing",
         "Sequence[": "from collections.abc import Sequence",
     }
     values = {
         "namespace": package.namespace,
         "names": list(package.factories),
         "ordinary": [name for name in names if name not in package.factories],
-        "public": [name for name in names if not name.startswith("_")],
+        "public": sorted(name for name in {*names, "from_meta"} if not name.startswith("_")),
+        # An operator may have that name.
+        "has_from_meta": "from_meta" not in names,
+        "from_meta_doc": "A new tensor, or a view of `data`, from a saved `tensor_meta` record.",
     }
-    needed = [line for use, line in imports.items() if use in text]
+    needed = [
+        line
+        for use, line in imports.items()
+        if use in text + "typing." * ("from_meta" not in names)
+    ]
     yield "__init__.py", render("__init__.py", **values)
     yield "__init__.pyi", render("__init__.pyi", **values, imports=needed, functions=text)
     yield "py.typed", ""

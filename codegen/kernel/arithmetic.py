@@ -12,6 +12,10 @@ from .ir import INTEGER, INVARIANT, REAL, Kind, Node
 _RANKS = (Kind.INT, Kind.FLOAT, Kind.COMPLEX)
 BITWISE = ("and", "or", "xor", "shl", "shr")
 COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
+VARYING_KIND = (
+    "`isinstance` needs a value that the arguments alone decide",
+    "Apply it to the Scalar argument itself.",
+)
 
 # Operations on literals are done here, so that C++ never does them in its own `int`.
 _FOLDS: dict[str, Callable[..., Any]] = {
@@ -152,6 +156,13 @@ class Arithmetic:
         """Raise here unless `condition` holds."""
         self.graph.check(self.provided(condition, self.graph.true, fault))
 
+    def insist(self, condition: Node, *message: str | Node) -> None:
+        """The same, with a message of its own."""
+        graph = self.graph
+        shown = (graph.constant(part) if isinstance(part, str) else part for part in message)
+        passed = self.pick(graph.guard, condition, graph.true)
+        graph.require(passed, tuple((graph.true, part) for part in shown))
+
     def compare(self, op: str, a: Node, b: Node) -> Node:
         if op in ("eq", "ne"):
             return self._apply(op, Kind.BOOL, a, b)
@@ -210,9 +221,6 @@ class Arithmetic:
         if a.kind in kind or not a.kind & kind:
             return self.graph.constant(a.kind in kind)
         if a.stage >= 0 or (a.scope and self.graph.floor == INVARIANT):
-            raise Misuse(
-                "`isinstance` needs a value that is the same for every element",
-                "Apply it to the Scalar argument itself.",
-            )
+            raise Misuse(*VARYING_KIND)
         tests = (self._apply(f"is_{str(one.name).lower()}", Kind.BOOL, a) for one in kind & a.kind)
         return reduce(self.either, tests)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial, reduce
 
 from .arithmetic import Arithmetic
+from .draws import draw, randrange
 from .functions import FUNCTIONS
 from .ir import Kind, Node
 
@@ -53,6 +54,8 @@ BUILTINS = {
     **{name: _rounding("to_int") for name in ("int", "trunc")},
     **{name: _predicate(name) for name in ("isfinite", "isnan")},
     **{name: _extreme(name) for name in ("min", "max")},
+    **{name: Builtin(partial(draw, name), 0, 0) for name in ("uniform", "normal")},
+    "randrange": Builtin(randrange, 1, 2),
     "abs": Builtin(lambda do, x: do.unary("abs", x)),
     "complex": Builtin(_complex, 1, 2),
     "float": Builtin(Arithmetic.to_float),

@@ -11,7 +11,8 @@ from .functions import CONSTANTS
 from .graph import Graph, Misuse
 from .ir import INTEGER, LIST, NUMBER, Kind, Node
 from .syntax import Source
-from .values import Items, StarIndex, TensorArgument, Value, Values, describe, is_a
+from .tensors import read, shape_of, spread
+from .values import Items, StarIndex, TensorArgument, Value, Values, describe, is_a, leaves
 
 OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"},
@@ -21,6 +22,10 @@ OPERATORS: dict[type[ast.AST], str] = {
     **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"},
 }
 _TYPES = {"bool": Kind.BOOL, "int": INTEGER, "float": Kind.FLOAT, "complex": Kind.COMPLEX}
+_OF_DTYPE = {
+    **dict.fromkeys(("min", "max", "eps"), Kind.INT | Kind.FLOAT),
+    **dict.fromkeys(("is_floating_point", "is_complex"), Kind.BOOL),
+}
 _CALLABLE = (*BUILTINS, "bool", "len", "isinstance")
 LANGUAGE = "The manual's page on the kernel language lists what it has."
 
@@ -90,10 +95,7 @@ class Expressions:
                 case ast.Tuple(items) | ast.List(items):
                     return self.do.items([self.value(item) for item in items])
                 case ast.Subscript(owner, index):
-                    sequence = self.value(owner)
-                    if isinstance(sequence, TensorArgument):
-                        return self.do.length(sequence)
-                    return self.do.item(sequence, self.integer(index))
+                    return self._subscript(self.value(owner), index)
                 case ast.Attribute():
                     return self._attribute(node)
                 case ast.Call():
@@ -116,6 +118,35 @@ class Expressions:
             raise Misuse(f"unknown name `{name}`", "Functions stand alone: write `sin(x)`, `pi`.")
         remedy = suggest(name, [*self.names, *CONSTANTS], "Assign it first, or add it to `func`.")
         raise Misuse(f"unknown name `{name}`", remedy)
+
+    def _subscript(self, owner: Value, index: ast.expr) -> Value:
+        tensors = [isinstance(one, TensorArgument) for one in leaves(owner) if one is not None]
+        if not any(tensors):
+            return self.do.item(owner, self.integer(index))
+        indices = self._indices(index)
+
+        def element(one: Value) -> Value:
+            if not isinstance(one, TensorArgument):
+                raise Misuse(f"this may be a tensor or {describe(one)}", "Index each by itself.")
+            return read(self.do, one, indices)
+
+        return self.do.map_present(owner, element)
+
+    def _indices(self, node: ast.expr) -> list[Node | StarIndex]:
+        indices: list[Node | StarIndex] = []
+        for part in node.elts if isinstance(node, ast.Tuple) else [node]:
+            with self.at(part):
+                value = self.value(part.value if isinstance(part, ast.Starred) else part)
+                is_whole = part is node and isinstance(value, Items | StarIndex)
+                if isinstance(value, StarIndex) and not (is_whole or isinstance(part, ast.Starred)):
+                    raise Misuse("this is a tuple of indices", "Put a `*` before it.")
+                indices += (
+                    each if isinstance(each, StarIndex) else self.do.integer(self.do.number(each))
+                    for each in (
+                        spread(value) if is_whole or isinstance(part, ast.Starred) else [value]
+                    )
+                )
+        return indices
 
     def _conditional(self, node: ast.IfExp) -> Value:
         condition = self.condition(node.test)
@@ -170,9 +201,9 @@ class Expressions:
     def _attribute(self, node: ast.Attribute) -> Value:
         match node:
             case ast.Attribute(ast.Name("dtype"), limit) if "dtype" not in self.names:
-                if limit not in ("min", "max", "eps"):
-                    raise Misuse(f"`dtype` has no `{limit}`", "Use `min`, `max` or `eps`.")
-                return self.graph.given("limit", Kind.INT | Kind.FLOAT, detail=limit)
+                if limit not in _OF_DTYPE:
+                    raise Misuse(f"`dtype` has no `{limit}`", suggest(limit, _OF_DTYPE))
+                return self.graph.given("limit", _OF_DTYPE[limit], detail=limit)
             case ast.Attribute(owner, "real" | "imag" as part):
                 return self.do.unary(part, self.number(owner))
             case ast.Attribute(owner, "shape"):
@@ -184,7 +215,7 @@ class Expressions:
         def of_one(one: Value) -> Value:
             if not isinstance(one, TensorArgument):
                 raise Misuse(f"{describe(one)} has no `.shape`", "Only a Tensor argument has one.")
-            return self.graph.given("shape", Kind.INTS, detail=one.name)
+            return shape_of(self.do, one)
 
         return self.do.map_present(owner, of_one)
 
@@ -205,7 +236,8 @@ class Expressions:
                 return self.do.each(self.value(operand), lambda one: self._is_instance(one, kind))
             case ast.Call(ast.Name(name), args) if name in BUILTINS:
                 builtin = BUILTINS[name]
-                if builtin.fewest <= len(args) <= (builtin.most or len(args)):
+                most = len(args) if builtin.most is None else builtin.most
+                if builtin.fewest <= len(args) <= most:
                     return builtin.lower(self.do, *map(self.number, args))
                 wanted = f"{builtin.fewest}{'' if builtin.most == builtin.fewest else ' or more'}"
                 raise Misuse(f"`{name}` cannot take {len(args)} arguments", f"Pass {wanted}.")

@@ -8,8 +8,9 @@ from typing import Literal
 @dataclass(frozen=True)
 class Function:
     name: str
-    # What bounds its values: it rises, it waves between -1 and 1, or nothing that we rely on.
-    trend: Literal["rising", "wave", "unknown"] = "unknown"
+    # What bounds its values: it rises, it waves between -1 and 1, it is greatest and least at the
+    # corners of a box of positive bases, or nothing that we rely on.
+    trend: Literal["rising", "wave", "by_corners", "unknown"] = "unknown"
     # The minor version of glibc 2 from which libmvec has it, or 0.
     vectorised_since: int = 0
     arity: int = 1
@@ -38,10 +39,12 @@ FUNCTIONS = {
         Function("cosh", "unknown", 35),
         Function("tanh", "rising", 35),
         Function("erf", "rising", 35),
+        Function("erfc", "unknown", 35),
         Function("lgamma"),
         Function("i0", special=True),
         Function("erfinv", "rising", special=True),
-        Function("pow", vectorised_since=22, arity=2),
+        Function("erfcinv", special=True),
+        Function("pow", "by_corners", 22, arity=2),
         Function("atan2", vectorised_since=35, arity=2),
         Function("hypot", vectorised_since=35, arity=2),
         Function("copysign", arity=2),

@@ -35,17 +35,35 @@ class Graph:
         # Where the statement that is being lowered stands, and when it runs.
         self.floor = BEFORE
         self.scope: Scope | None = None
-        self._ids = count()
+        # The counters of the `range` loops around it.
+        self.counters: tuple[Node, ...] = ()
+        # Values that are never negative.
+        self.naturals: set[Node] = set()
+        self._ids, self._draws = count(), count()
         self._nodes: dict[tuple[object, ...], Node] = {}
         self._sound: set[Node] = set()
+        self._required: set[Node] = set()
         self.true, self.false = self.constant(True), self.constant(False)
         self.guard = self.true
+        # Which element this is, counted in order. All share the draws before the loop.
+        self.position = self.constant(0)
 
     def next_id(self) -> int:
         id_ = next(self._ids)
         if id_ > MAX_STEPS:
             raise TooLarge
         return id_
+
+    def next_draw(self) -> Node:
+        return self.constant(next(self._draws))
+
+    @property
+    def nodes(self) -> Iterable[Node]:
+        return self._nodes.values()
+
+    def is_natural(self, node: Node) -> bool:
+        is_literal = node.is_constant and isinstance(node.detail, int) and node.detail >= 0
+        return is_literal or node in self.naturals
 
     def stage_of(self, steps: Iterable[Step]) -> int:
         return max([self.floor, *(step.stage for step in steps)])
@@ -64,9 +82,13 @@ class Graph:
         return Node(self.next_id(), stage, scope, op, kind, args, None, False)
 
     def make(self, op: str, kind: Kind, *args: Node, fails: bool, detail: Detail = None) -> Node:
-        scope = max((arg.scope for arg in args if arg.scope), key=lambda s: s.depth, default=None)
         may_fail = fails or any(map(self._may_fail, args))
-        return self._intern(self.stage_of(args), scope, op, kind, args, detail, may_fail)
+        return self._intern(self.stage_of(args), _scope_of(args), op, kind, args, detail, may_fail)
+
+    def on_device(self, op: str, kind: Kind, *args: Node) -> Node:
+        """A value that the host cannot compute, even if every element has the same."""
+        stage, may_fail = max(self.stage_of(args), 0), any(map(self._may_fail, args))
+        return self._intern(stage, _scope_of(args), op, kind, args, None, may_fail)
 
     def _intern(
         self,
@@ -98,9 +120,15 @@ class Graph:
             self._sound.add(value)
 
     def require(self, condition: Node, message: tuple[tuple[Node, Node], ...]) -> None:
-        if condition is not self.true:
+        if condition is not self.true and condition not in self._required:
+            if self.scope is None:
+                self._required.add(condition)
             stage = self.stage_of([condition, *(node for part in message for node in part)])
             self.effects.append(Assertion(self.next_id(), stage, self.scope, condition, message))
 
     def enter_body(self) -> None:
         self.floor = INVARIANT
+
+
+def _scope_of(args: Iterable[Node]) -> Scope | None:
+    return max((arg.scope for arg in args if arg.scope), key=lambda s: s.depth, default=None)

@@ -20,6 +20,12 @@ class Kind(Flag):
     TEXT = auto()
     INTS = auto()
     FLOATS = auto()
+    # The rest stand for no Python value: a tensor's memory, the way from a tuple of indices to a
+    # place in it, the call's random state, and that of one draw.
+    ELEMENTS = auto()
+    WALK = auto()
+    SEED = auto()
+    STREAM = auto()
 
 
 INTEGER = Kind.BOOL | Kind.INT
@@ -30,7 +36,7 @@ LIST = Kind.INTS | Kind.FLOATS
 Detail = bool | int | float | complex | str | None
 
 # Stages say how often something is computed. From 0 up, a stage is the innermost axis of the grid
-# that it depends on.
+# that it depends on. What only the device can know, such as a tensor's element, has at least 0.
 BEFORE = -2  # Written before the loop: once, with integers of 128 bits.
 INVARIANT = -1  # Written in the loop and the same for every element: once, with 64 bits.
 
@@ -129,6 +135,8 @@ class Grid(Step):
     leading: int
     starred: bool
     trailing: int
+    # Whether the last two axes are walked as one, since the last is too short to fill a vector.
+    fused: bool = False
 
     @property
     def operands(self) -> tuple[Node, ...]:
@@ -136,7 +144,7 @@ class Grid(Step):
 
     @property
     def axes(self) -> int:
-        return self.leading + self.starred + self.trailing
+        return self.leading + self.starred + self.trailing - self.fused
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,3 +156,6 @@ class Kernel:
     # None for a body of `pass`.
     stored: Node | None
     names: dict[Node, str]
+    # The tensors whose elements it reads, and whether it draws random numbers.
+    reads: frozenset[str]
+    draws: bool

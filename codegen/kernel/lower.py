@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from ..diagnostics import Mistake
 from ..schema.model import Argument
+from .draws import kept_below_one
 from .expressions import Reported, Unusable
 from .functions import CONSTANTS
 from .graph import MAX_STEPS, Graph, Misuse, TooLarge
@@ -14,6 +15,8 @@ from .syntax import Source, called_name, names_in
 from .values import Choice, Items, StarIndex, TensorArgument, Value, describe
 
 MAX_AXES = 16
+# A last size up to this one would leave at least half of each vector empty.
+_MAX_FUSED = 8
 _KINDS = {
     "bool": Kind.BOOL,
     "int": Kind.INT,
@@ -73,7 +76,11 @@ class _Lowering(Statements):
             )
         if not grid:
             return None
-        return Kernel(tree, tuple(self.graph.effects), grid, indices, self.stored, self.graph.names)
+        graph = self.graph
+        stored = self.stored and kept_below_one(self.do, self.stored)
+        reads = frozenset(str(node.detail) for node in graph.nodes if node.op == "elements")
+        draws = any(node.op == "seed" for node in graph.nodes)
+        return Kernel(tree, tuple(graph.effects), grid, indices, stored, graph.names, reads, draws)
 
     def _declare(self, argument: Argument) -> None:
         name, type_ = argument.name, argument.type
@@ -117,6 +124,11 @@ class _Lowering(Statements):
                     sizes += self._spread(self.value(argument.value))
                 else:
                     sizes.append(self.integer(argument))
+                if any(size.stage >= 0 for size in sizes):
+                    raise Misuse(
+                        "a tensor's element or a random draw cannot decide a size",
+                        "Pass the size as an argument.",
+                    )
         return sizes
 
     def _spread(self, value: Value) -> list[Node]:
@@ -145,24 +157,41 @@ class _Lowering(Statements):
             named = len(leading) + len(trailing)
             if rank is not None and (rank < named or (rank > named and not star)):
                 raise Misuse(f"{named} indices for {rank} sizes", "Give one index for each size.")
-            # With the rank known, each dimension is an axis of its own.
-            counts = (len(leading), bool(star), len(trailing)) if rank is None else (rank, False, 0)
-            graph = self.graph
-            grid = Grid(graph.next_id(), graph.floor, None, tuple(sizes), *counts)
-            if grid.axes > MAX_AXES:
+            # With the rank known, each dimension is an axis of its own. There is always one axis.
+            counts = (rank, False, 0) if rank else (len(leading), bool(star), len(trailing))
+            counts = (0, True, 0) if rank == 0 else counts
+            if sum(counts) > MAX_AXES:
                 raise Misuse(f"a grid has at most {MAX_AXES} indices", "Use `grid(*size)`.")
+            ends_in_one = bool(rank or trailing) and sum(counts) > 1 and sizes[-1].is_constant
+            fused = ends_in_one and sizes[-1].detail in range(1, _MAX_FUSED + 1)
+            graph = self.graph
+            grid = Grid(graph.next_id(), graph.floor, None, tuple(sizes), *counts, fused)
             graph.effects.append(grid)
-            indices = [graph.variable("index", Kind.INT, axis, None) for axis in range(grid.axes)]
-            middle = slice(len(leading), grid.axes - len(trailing))
+            axes, indices = self._indices_of(grid)
+            middle = slice(len(leading), len(indices) - len(trailing))
             ends = indices[: middle.start] + indices[middle.stop :]
             for name, index in zip(leading + trailing, ends, strict=True):
                 self.bind(name, index)
-            if star and grid.starred:
+            if star and rank is None:
                 self.bind(star, StarIndex(graph.given("starred", Kind.INTS), indices[middle.start]))
                 graph.names[indices[middle.start]] = star
             elif star:
-                self.bind(star, Items(tuple(indices[middle])))
-        return grid, tuple(indices)
+                self.bind(star, Items(tuple(indices[middle]) if rank else ()))
+        return grid, axes
+
+    def _indices_of(self, grid: Grid) -> tuple[tuple[Node, ...], list[Node]]:
+        """Those that the loops count, and those that the body sees."""
+        graph = self.graph
+        indices = [graph.variable("index", Kind.INT, axis, None) for axis in range(grid.axes)]
+        axes = tuple(indices)
+        graph.position = graph.variable("position", Kind.INT, grid.axes - 1, None)
+        if grid.fused:
+            graph.names[axes[-1]] = "in_row"
+            indices[-1:] = (
+                self.do.binary(op, axes[-1], grid.sizes[-1]) for op in ("floordiv", "mod")
+            )
+        graph.naturals.update(indices)
+        return axes, indices
 
 
 def _has_one_size(call: ast.expr) -> bool:

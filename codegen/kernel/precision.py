@@ -40,10 +40,14 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
     calls = {}
     factors: dict[Node, int] = {}
     for node in innermost:
+        if isinstance(node, Node) and node.op == "normal":
+            # A draw has no exact value to keep to, so only the result's own digits count.
+            is_smooth = needs.get(node, Precision.LIBRARY) < Precision.LIBRARY
+            calls[node] = Precision.ROUGH if is_smooth else Precision.VECTOR
         if not isinstance(node, Node) or needs.get(node, Precision.LIBRARY) is Precision.LIBRARY:
             continue
         function = FUNCTIONS.get(node.op)
-        if function and function.vectorised_since and node.kind & Kind.FLOAT:
+        if function and (function.vectorised_since or function.special) and node.kind & Kind.FLOAT:
             calls[node] = needs[node] if function.trend == "wave" else Precision.VECTOR
             factors[node] = calls[node] is Precision.ROUGH
         else:

@@ -126,7 +126,9 @@ def _switches(varying: list[Step], captures: tuple[Node, ...]) -> tuple[Node, ..
         if not isinstance(node, Node):
             continue
         sources = set().union(*(carriers.get(arg, ()) for arg in node.args))
-        if node.op == "select":
+        if node.op == "read":
+            for_kind.add(node.args[2])
+        elif node.op == "select":
             carriers[node] = sources
             if node.args[0].kind is Kind.BOOL and varies.issuperset(node.args[1:]):
                 for_value.add(node.args[0])

@@ -20,6 +20,12 @@ def size_program(kernel: Kernel) -> tuple[list[ast.stmt], ast.List]:
         needed |= read
 
 
+def arguments_of_sizes(kernel: Kernel) -> set[str]:
+    """The names that the sizes may depend on."""
+    statements, sizes = size_program(kernel)
+    return set(names_in([*statements, sizes], ast.Load))
+
+
 def _assigning(statements: list[ast.stmt], names: set[str]) -> list[ast.stmt]:
     kept: list[ast.stmt] = []
     for statement in statements:

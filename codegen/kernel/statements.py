@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass
 
 from ..diagnostics import Mistake
-from .arithmetic import joined
+from .arithmetic import VARYING_KIND, joined
 from .expressions import Expressions, Reported, Unusable
 from .graph import Graph, Misuse
 from .ir import NUMBER, Carried, Kind, Loop, Node, Scope
@@ -193,6 +193,7 @@ class Statements(Expressions):
 
     def _range(self, node: ast.For) -> None:
         graph, outer, guard = self.graph, self.graph.scope, self.graph.guard
+        counters = graph.counters
         if outer and outer.depth >= MAX_RANGE_DEPTH:
             raise Misuse(f"`range` loops nest at most {MAX_RANGE_DEPTH} deep", "Merge two of them.")
         limits = self._limits(node.iter)
@@ -206,7 +207,7 @@ class Statements(Expressions):
         }
         kinds = {name: first.kind for name, first in firsts.items()}
         before = _Path(self.names, self.stored, self.raised)
-        effects, mistakes = len(graph.effects), len(self.mistakes)
+        effects, mistakes, first_id = len(graph.effects), len(self.mistakes), graph.next_id()
         try:
             # The body is lowered again until the kinds of its variables stop widening.
             while True:
@@ -215,6 +216,7 @@ class Statements(Expressions):
                 graph.scope = inside = Scope(outer.depth + 1 if outer else 1)
                 graph.guard = graph.true
                 counter = graph.variable("counter", Kind.INT, graph.floor, inside)
+                graph.counters = (*counters, counter)
                 variables = {
                     name: graph.variable("carried", kind, graph.floor, inside)
                     for name, kind in kinds.items()
@@ -235,9 +237,13 @@ class Statements(Expressions):
                 for name, kind in kinds.items()
             )
         finally:
-            graph.scope, graph.guard = outer, guard
+            graph.scope, graph.guard, graph.counters = outer, guard, counters
         ends = (end for each in carried for end in (each.first, each.next))
         stage = graph.stage_of([*limits, *ends, *graph.effects[effects:]])
+        if stage >= 0 and not outer:
+            tested = (each for each in graph.nodes if each.op.startswith("is_") and each.scope)
+            if any(each.id > first_id for each in tested):
+                raise Misuse(*VARYING_KIND)
         graph.effects.append(Loop(graph.next_id(), stage, outer, inside, counter, limits, carried))
         self._resume(before)
         self.names.update({name: _partly_assigned(name) for name in assigned})

@@ -64,7 +64,7 @@ class Values(Arithmetic):
         result = Items(tuple(values))
         level: list[Value] = [result]
         for _ in range(MAX_TUPLE_DEPTH + 1):
-            tuples = (one for value in level for one in _leaves(value) if isinstance(one, Items))
+            tuples = (one for value in level for one in leaves(value) if isinstance(one, Items))
             level = list(islice((item for one in tuples for item in one.items), MAX_TUPLE_SIZE + 1))
             if len(level) > MAX_TUPLE_SIZE:
                 break
@@ -87,7 +87,7 @@ class Values(Arithmetic):
             pairs = zip(a.items, b.items, strict=True)
             return Items(tuple(self.merge(condition, x, y) for x, y in pairs))
         choice = Choice(condition, a, b)
-        if len(_leaves(choice)) > MAX_ALTERNATIVES:
+        if len(leaves(choice)) > MAX_ALTERNATIVES:
             raise Misuse(
                 f"this chooses among more than {MAX_ALTERNATIVES} strings, lists or optionals",
                 "Choose among numbers instead.",
@@ -134,7 +134,7 @@ class Values(Arithmetic):
             if not is_a(one, NUMBER):
                 raise Misuse(
                     f"a number is needed here, not {describe(one)}",
-                    "Tuples and lists have `len` and indexing, strings `==`, and tensors `.shape`.",
+                    "Index a tuple, a list or a tensor: one of no dimensions is read as `t[()]`.",
                 )
             return one
 
@@ -211,8 +211,8 @@ class Values(Arithmetic):
                 self.graph.check(one, when)
 
 
-def _leaves(value: Value) -> list[Value]:
-    return _leaves(value.then) + _leaves(value.otherwise) if isinstance(value, Choice) else [value]
+def leaves(value: Value) -> list[Value]:
+    return leaves(value.then) + leaves(value.otherwise) if isinstance(value, Choice) else [value]
 
 
 def _narrowed(value: Value, condition: Node, holds: bool) -> Value:
@@ -241,5 +241,7 @@ def _list_of(value: Value) -> Node:
     if isinstance(value, Node) and value.kind in LIST:
         return value
     if isinstance(value, TensorArgument):
-        raise Misuse("a kernel cannot read a tensor's elements", "Use its `.shape`.")
+        raise Misuse(
+            "a tensor is no sequence here", "Use `t.shape[0]`, or an element, as in `t[i]`."
+        )
     raise Misuse(f"a list or tuple is needed here, not {describe(value)}", "Pass an `int[]`.")

@@ -1,4 +1,4 @@
-"""The keys that say how an entry computes: kernel, dispatch, dtypes, dtype_from and strides."""
+"""The keys that say how an entry computes: kernel, dispatch, dtypes and their kin."""
 
 from collections.abc import Collection
 
@@ -14,6 +14,7 @@ from ..schema.options import DTYPE, MEMORY_FORMAT, OPTION_NAMES, OUT, inputs
 from .entry import DEFINING_KEYS, Entry
 from .model import Definition
 from .signature import default_dtype, has_self, option_defaults
+from .traits import RANDOM
 from .tree import Text
 
 # Those of a factory whose options are resolved for it.
@@ -26,7 +27,7 @@ def define(entry: Entry) -> Definition:
     is_described = not entry.fields.keys().isdisjoint(DEFINING_KEYS)
     dispatch = _dispatch(entry, _DENSE_KEYS if is_described else DISPATCH_KEYS)
     if "kernel" not in entry.fields and "dispatch" not in entry.fields:
-        if entry.is_opmints or "doc" in entry.fields:
+        if entry.is_opmints or (entry.is_factory and "doc" in entry.fields):
             remedy = "Add a `kernel`, a `dispatch` or a `forward`."
             entry.errors.append(entry.func.error("nothing computes this operator", remedy))
         # As in PyTorch, the kernel then has the operator's own name.
@@ -37,14 +38,20 @@ def define(entry: Entry) -> Definition:
     is_dense = all(DISPATCH_KEYS[key].is_dense or key in resolved for key in dispatch)
     if not entry.is_factory:
         _check_reachable(entry, dispatch)
-        return Definition(entry.schema, None, dispatch, DTYPES, (), None, is_direct=True)
+        return Definition(entry.schema, None, dispatch, DTYPES, (), is_direct=True)
+    kernel = _kernel(entry)
+    takes_generator = any(each.type.base == "Generator" for each in entry.schema.arguments)
+    is_tagged = "tags" in entry.fields and RANDOM in (word.value for word in entry.words("tags"))
     return Definition(
         entry.schema,
-        _kernel(entry),
+        kernel,
         dispatch,
         _dtypes(entry),
         _dtype_from(entry),
-        _strides(entry),
+        _arrangement(entry, "strides", [MEMORY_FORMAT.name]),
+        _arrangement(entry, "dim_order", [MEMORY_FORMAT.name, "strides"]),
+        is_random=bool(kernel and kernel.kernel.draws)
+        or bool(dispatch and (takes_generator or is_tagged)),
         is_direct=not (is_described or is_dense),
     )
 
@@ -153,15 +160,17 @@ def _dtype_from(entry: Entry) -> tuple[Argument | bool | int | float, ...]:
     return tuple(known[word.value] for word in words if word.value in known)
 
 
-def _strides(entry: Entry) -> Argument | None:
-    text = entry.text("strides")
+def _arrangement(entry: Entry, key: str, rivals: list[str]) -> Argument | None:
+    """The argument that `strides` or `dim_order` names."""
+    text = entry.text(key)
     if not text or not entry.parsed:
         return None
     argument = entry.schema.argument(text.value)
     if not argument or argument.type.plain not in ("int[]", "SymInt[]") or argument.type.optional:
         message = f"`{text.value}` is not an `int[]` or `SymInt[]` argument"
-        entry.errors.append(text.error(message, "Name the argument that holds the strides."))
-    elif entry.schema.argument(MEMORY_FORMAT.name):
-        message = "`strides` and `memory_format` both decide the strides"
-        entry.errors.append(text.error(message, "Keep one."))
+        entry.errors.append(text.error(message, f"Name the argument that holds the {key}."))
+    for rival in rivals:
+        if entry.schema.argument(rival) if rival == MEMORY_FORMAT.name else rival in entry.fields:
+            message = f"`{key}` and `{rival}` both decide the strides"
+            entry.errors.append(text.error(message, "Keep one."))
     return argument

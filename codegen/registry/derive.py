@@ -22,16 +22,29 @@ def derive(entry: Entry, operator: Operator | None) -> list[Operator | Refusal]:
     derived: list[Operator | Refusal] = []
     for name in entry.words("autogen"):
         if not entry.is_factory:
-            derived += [_of_ordinary(operator, name)] if operator else []
+            if _stem(name.value.partition(".")[0]) != _stem(entry.schema.name):
+                message = f"`{name.value}` cannot be derived from `{entry.schema.name}`"
+                entry.errors.append(name.error(message, f"Use `{entry.schema.name}.out`."))
+            elif operator:
+                derived.append(_of_ordinary(operator, name))
             continue
         try:
             make = _maker(entry.schema.name, name.value)
             if operator:
                 form = _checked(make, operator)
-                derived.append(replace(form, position=name.position, source=operator))
+                derived.append(
+                    replace(
+                        form, position=name.position, source=operator, is_derived=True, examples=()
+                    )
+                )
         except Mistake as mistake:
             entry.errors.append(name.error(mistake.message, mistake.remedy))
     return derived
+
+
+def _stem(name: str) -> str:
+    """What the in-place, functional and `out=` forms of PyTorch's operators have in common."""
+    return name.replace("__i", "__", 1).removesuffix("_functional").strip("_")
 
 
 def _of_ordinary(operator: Operator, full_name: Text) -> Operator | Refusal:
@@ -43,12 +56,12 @@ def _of_ordinary(operator: Operator, full_name: Text) -> Operator | Refusal:
     )
     if is_plain and name == schema.name and _is_out(overload) and IDENTIFIER.fullmatch(overload):
         form = _with_out(schema, overload, schema.arguments)
-        return replace(operator, schema=form, position=full_name.position, source=operator)
+        return replace(
+            operator, schema=form, position=full_name.position, source=operator, is_derived=True
+        )
     message = f"only PyTorch itself can derive `{full_name.value}` with `autogen`"
-    remedy = "Give it an entry and kernels of its own, or leave it out with --only."
-    # `normal.out`, which `normal_` derives, does not stand in the way of the other `normal`s.
-    names = (full_name.value, *[name] * (name == schema.name))
-    return Refusal(names, full_name.error(message, remedy))
+    remedy = "Give it an entry and kernels of its own, or name the operators to make with --only."
+    return Refusal((full_name.value,), full_name.error(message, remedy))
 
 
 def _is_out(overload: str) -> bool:
@@ -100,7 +113,7 @@ def _need_size(schema: Schema, name: str) -> None:
 
 def _like(operator: Operator, name: str, overload: str) -> Operator:
     _need_size(operator.schema, name)
-    if operator.definition.strides:
+    if operator.definition.strides or operator.definition.dim_order:
         raise Mistake(0, f"`{name}` cannot both keep and be given strides", "Remove it.")
     kept = (argument for argument in inputs(operator.schema) if argument.name != "size")
     arguments = (SELF, *kept, *_OPTIONS, MEMORY_FORMAT)

@@ -1,5 +1,6 @@
 """One entry of the registry: its keys, each checked for its shape."""
 
+import re
 from dataclasses import dataclass
 
 from ..diagnostics import Diagnostic, Mistake, suggest
@@ -9,13 +10,16 @@ from ..schema.parser import parse_schema
 from .signature import has_factory_form, signature_mistakes
 from .tree import Mapping, Sequence, Text, Tree
 
-DEFINING_KEYS = ("kernel", "dtypes", "dtype_from", "strides")
+DEFINING_KEYS = ("kernel", "dtypes", "dtype_from", "strides", "dim_order")
 # An entry that has one of these is a factory.
 FACTORY_KEYS = (*DEFINING_KEYS, "forward")
 _PYTORCH_KEYS = """variants tags python_module category_override device_check device_guard
 cpp_no_default_args structured structured_delegate structured_inherits precomputed ufunc_inner_loop
 manual_cpp_binding manual_kernel_registration use_const_ref_for_mutable_tensors""".split()
-KEYS = dict.fromkeys(("func", "doc", *FACTORY_KEYS, "dispatch", "autogen", *_PYTORCH_KEYS))
+KEYS = dict.fromkeys(
+    ("func", "doc", *FACTORY_KEYS, "dispatch", "autogen", "examples", *_PYTORCH_KEYS)
+)
+_QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +37,8 @@ class Entry:
     @property
     def is_opmints(self) -> bool:
         """Whether it says anything that only a factory of opmint's can."""
-        return "..." in self.func.value or not self.fields.keys().isdisjoint(FACTORY_KEYS)
+        is_short = "..." in self.func.value and "..." in _QUOTED.sub("", self.func.value)
+        return is_short or not self.fields.keys().isdisjoint(FACTORY_KEYS)
 
     def text(self, key: str) -> Text | None:
         if key not in self.fields:

@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterable
 
 from ..diagnostics import Mistake
+from ..kernel.sizes import arguments_of_sizes
 from ..kernel.syntax import Source
 from ..schema.model import Argument, Literal, Schema, Type
 from ..schema.options import inputs
 from ..schema.types import accepts, coerce, concrete
-from .model import Binding, ShapeOf
+from .model import Binding, Definition, ItemOf, ShapeOf
 
 _FORM = "Write a call, as in `forward: arange.start_step(0, end)`."
 SHAPE_TYPE = Type("SymInt", is_list=True)
@@ -61,6 +62,9 @@ class Forward:
             case ast.Attribute(ast.Name(name), "shape") if name in own:
                 if own[name].type == Type("Tensor") and _converts(SHAPE_TYPE, wanted.type):
                     return ShapeOf(own[name])
+            case ast.Call(ast.Attribute(ast.Name(name), "item"), [], []) if name in own:
+                if own[name].type == Type("Tensor") and wanted.type == Type("Scalar"):
+                    return ItemOf(own[name])
             case _:
                 value = self._literal(node, own)
                 if accepts(wanted.type, value):
@@ -79,7 +83,7 @@ class Forward:
         except (OverflowError, TypeError, ValueError):
             raise self._source.mistake(
                 node,
-                "only an argument, a tensor's `.shape` or a literal can be forwarded",
+                "only an argument, a tensor's `.shape` or `.item()`, or a literal can be forwarded",
                 f"The arguments are: {', '.join(names) or 'none'}. To compute, write a `kernel`.",
             ) from None
         return tuple(value) if isinstance(value, list) else value
@@ -93,14 +97,23 @@ def _converts(given: Type, wanted: Type) -> bool:
     return source == target or (is_number and target == "Scalar")
 
 
+def check_items(definition: Definition, bindings: dict[str, Binding]) -> None:
+    """A fake tensor has no element to give."""
+    deciding = definition.kernel and arguments_of_sizes(definition.kernel.kernel)
+    for name, binding in bindings.items():
+        if isinstance(binding, ItemOf) and deciding and name in deciding:
+            message = f"an element cannot decide a size, and `{name}` does"
+            raise Mistake(0, message, f"Make `{binding.tensor.name}` a Scalar.")
+
+
 def compose(inner: dict[str, Binding], outer: dict[str, Binding]) -> dict[str, Binding]:
     """`inner`, with the arguments that it names replaced by what `outer` passes for them."""
 
     def replaced(binding: Binding) -> Binding:
-        if isinstance(binding, ShapeOf):
+        if isinstance(binding, ShapeOf | ItemOf):
             tensor = outer[binding.tensor.name]
             assert isinstance(tensor, Argument)
-            return ShapeOf(tensor)
+            return type(binding)(tensor)
         return outer[binding.name] if isinstance(binding, Argument) else binding
 
     return {name: replaced(binding) for name, binding in inner.items()}

@@ -1,5 +1,7 @@
 """Reads a registry, and reports everything that is wrong with it at once."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from ..diagnostics import (
@@ -12,12 +14,14 @@ from ..diagnostics import (
     suggest,
 )
 from ..names import function_name
+from ..schema.model import Argument, Return
 from ..schema.options import OPTION_NAMES, OUT
 from ..schema.types import concrete
 from .define import check_default_dtype, define
 from .derive import derive
 from .entry import DEFINING_KEYS, Entry, read_entries
-from .forward import Forward, compose, unchanged
+from .examples import examples_of
+from .forward import Forward, check_items, compose, unchanged
 from .model import Operator, Refusal, Registry
 from .namespace import namespace_problem
 from .signature import has_self, option_defaults
@@ -52,7 +56,7 @@ def parse_registry(file: SourceFile) -> Registry:
                 form = Refusal((form.schema.name, form.schema.full_name), reason)
             found.append(form)
     operators = [each for each in found if isinstance(each, Operator)]
-    errors += _duplicates(operators, entries)
+    errors += _duplicates(operators, entries) + _shared_kernels(operators)
     namespace = _namespace(entries, errors)
     if errors:
         raise InputError(errors)
@@ -75,7 +79,10 @@ class _Resolver:
             self._open.append(entry)
             doc = entry.text("doc")
             make = self._forwarding if "forward" in entry.fields else self._defining
-            self._done[entry] = operator = make(entry, doc.value.strip() if doc else "")
+            operator = make(entry, doc.value.strip() if doc else "")
+            if examples := examples_of(entry):
+                operator = operator and replace(operator, examples=examples)
+            self._done[entry] = operator
             self._open.pop()
             if operator and operator.is_factory:
                 check_default_dtype(entry, operator.definition)
@@ -107,6 +114,7 @@ class _Resolver:
             if not target or not entry.sound:
                 return None
             bindings = compose(target.bindings, forward.bind(schema, target.schema))
+            check_items(target.definition, bindings)
         except Mistake as mistake:
             entry.errors.append(text.locate(mistake))
             return None
@@ -153,10 +161,12 @@ def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnos
     by_signature: dict[tuple[object, ...], Operator] = {}
     for operator in operators:
         schema = operator.schema
-        types = [(concrete(each.type).plain, each.type.optional) for each in schema.arguments]
-        first = by_signature.setdefault(
-            (function_name(schema.name), len(schema.outs), *types), operator
-        )
+        # As C++ sees it, where `f.out` is `f_out`, and takes `out` first.
+        ordered = sorted(schema.arguments, key=lambda each: each not in schema.outs)
+        types = [(concrete(each.type).plain, each.type.optional) for each in ordered]
+        name = function_name(schema.name + "_out" * bool(schema.outs))
+        written = [each.type.is_mutable for each in ordered] if name.endswith("_out") else []
+        first = by_signature.setdefault((name, *types, *written), operator)
         if first is not operator and operator.position not in reported:
             message = f"`{schema.full_name}` has the argument types of `{first.schema.full_name}`"
             remedy = (
@@ -164,6 +174,25 @@ def _duplicates(operators: list[Operator], entries: list[Entry]) -> list[Diagnos
             )
             errors.append(Diagnostic(operator.position, message, remedy))
     return errors
+
+
+def _shared_kernels(operators: list[Operator]) -> list[Diagnostic]:
+    """C++ cannot tell two functions apart by their results alone."""
+    errors = []
+    users: dict[tuple[object, ...], Operator] = {}
+    for operator in (each for each in operators if not each.source):
+        schema = operator.schema
+        for kernel in dict.fromkeys(operator.definition.dispatch.values()):
+            first = users.setdefault((kernel, *_forms(schema.arguments)), operator)
+            if first is not operator and _forms(first.schema.returns) != _forms(schema.returns):
+                message = f"`{kernel}` has another result for `{first.schema.full_name}`"
+                errors.append(Diagnostic(operator.position, message, "Rename one of the kernels."))
+    return errors
+
+
+def _forms(typed: Iterable[Argument | Return]) -> list[tuple[str, bool, bool]]:
+    types = (each.type for each in typed)
+    return [(concrete(each).plain, each.optional, each.is_mutable) for each in types]
 
 
 def _namespace(entries: list[Entry], errors: list[Diagnostic]) -> str:

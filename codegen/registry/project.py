@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,15 +33,17 @@ class Project:
     link_flags: tuple[str, ...] = ()
 
 
-def load_project(registry: Path | None) -> Project:
+def load_project(registry: Path | None, is_own: bool = False) -> Project:
     """The one beside the registry, else that of the current folder if this is its registry.
 
-    Raises `InputError`.
+    With `is_own`, the caller knows that it is. Raises `InputError`.
     """
     own = Path("pyproject.toml")
     if not registry:
         return _read(own, None)
     beside = registry.with_name(own.name) if registry.name else own
+    if is_own and not beside.is_file():
+        return _read(own, registry)
     if not beside.is_file() and _mentions(own, registry):
         project = _read(own, None)
         if project.registry.resolve() == registry.resolve():
@@ -74,11 +77,34 @@ def _read(path: Path, registry: Path | None) -> Project:
         key: tuple(folder / each if key in _PATHS else each for each in table.get(key, ()))
         for key in _LISTS
     }
+    lists |= {key: _anchored(lists[key], folder) for key in _LISTS if key.endswith("_flags")}
     is_built_here = _at(document, "build-system", "build-backend") == "opmint.build_meta"
     implied = namespace_for(str(_at(document, "project", "name") or "")) if is_built_here else ""
     registry = registry or folder / table.get("registry", DEFAULT_REGISTRY)
     namespace, cuda = table.get("namespace", implied), table.get("cuda", "auto")
     return Project(registry, path, namespace, cuda=cuda, **lists)
+
+
+def _joined(flags: Iterable[str], options: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Each flag as one of these options and its value, or as no option and the flag."""
+    remaining = iter(flags)
+    for flag in remaining:
+        option = next((each for each in options if flag.startswith(each)), "")
+        yield option, flag.removeprefix(option) or next(remaining, "") if option else flag
+
+
+def values_of(flags: Iterable[str], *options: str) -> list[str]:
+    return [value for option, value in _joined(flags, options) if option]
+
+
+def _anchored(flags: Iterable[str], folder: Path) -> tuple[str, ...]:
+    """With absolute paths, since the compiler runs in another folder."""
+    anchored: list[str] = []
+    for option, value in _joined(flags, ("-I", "-L", "-isystem", "-iquote")):
+        is_path = option or (value.endswith((".a", ".o", ".so")) and not value.startswith("-"))
+        path = str((folder / value).absolute()) if is_path else value
+        anchored += [option, path] if len(option) > 2 else [option + path]
+    return tuple(anchored)
 
 
 def _at(document: dict[str, Any], table: str, key: str) -> object:

@@ -14,7 +14,7 @@ from ..schema.types import ARGUMENT_TYPES, BASE_TYPES, FACTORY_TYPES, accepts, r
 MAX_ARGUMENTS = 32
 MAX_NAME_LENGTH = 100
 # Attributes of the generated package, of `torch.ops.<namespace>` and of its operators.
-_TAKEN_NAMES = ("Sequence", "builtins", "csrc", "name", "torch", "typing", "_C", "_fakes", "_dir")
+_TAKEN_NAMES = ("Sequence", "builtins", "csrc", "name", "torch", "typing", "_C", "_dir")
 _TAKEN_OVERLOADS = ("default", "op", "overloads")
 # Words of torch's own schema parser, beside Python's keywords.
 _TORCH_WORDS = ("Ellipsis", "NoneType")
@@ -24,10 +24,8 @@ _FORMS = "End the arguments with `*, ...`, or with `*, Tensor(a!) out` for an `o
 def has_factory_form(schema: Schema) -> bool:
     """Whether it is meant as a factory, or as the `out=` form of one."""
     options = [schema.argument(name) for name in OPTION_NAMES]
-    if schema.outs:
-        is_placed = schema.outs == (OUT,) and not any(options)
-    else:
-        is_placed = all(each and each.keyword_only for each in options)
+    # With the last option misspelled, or the `*` forgotten, it is a factory with a mistake.
+    is_placed = schema.outs == (OUT,) and not any(options) if schema.outs else all(options[:-1])
     if not is_placed or [each.type for each in schema.returns] != [_result(schema).type]:
         return False
     types = (each.type for each in schema.arguments if each != OUT and each.type.base in BASE_TYPES)
@@ -112,7 +110,14 @@ def _argument_mistakes(argument: Argument, is_factory: bool) -> Iterator[Mistake
         yield mistake
     elif type_.base == "Generator" and not type_.optional:
         yield Mistake(argument.offset, "torch has only optional generators", "Write `Generator?`.")
-    elif is_factory and default and default.value is not None and type_.is_list and type_.optional:
+    elif default and isinstance(default.value, tuple) and type_.base in ("Tensor", "Scalar"):
+        yield Mistake(default.offset, f"torch has no default for a `{type_}`", "Remove it.")
+    elif (
+        default
+        and default.value is not None
+        and (type_.is_list and type_.optional)
+        and (is_factory or isinstance(default.value, tuple))
+    ):
         remedy = "torch has no other default for it. Use None, or drop the `?`."
         yield Mistake(default.offset, "an optional list can only default to None", remedy)
     elif default and not (accepts(type_, default.value) and _torch_reads(default.value)):

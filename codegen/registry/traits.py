@@ -15,6 +15,7 @@ _TAGS = """core cudagraph_unsafe data_dependent_output dynamic_output_shape flex
 generated inplace inplace_view maybe_aliasing_or_mutating needs_contiguous_strides
 needs_exact_strides needs_fixed_stride_order nondeterministic_bitwise nondeterministic_seeded out
 out_variant pointwise pt2_compliant_tag reduction view_copy""".split()
+RANDOM = "nondeterministic_seeded"
 _BOOLEANS = {"True": True, "true": True, "False": False, "false": False}
 # What only PyTorch's own generator can act on.
 _INTERNAL_SWITCHES = (

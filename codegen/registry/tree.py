@@ -54,14 +54,19 @@ class Text(Located):
 
 
 @dataclass(frozen=True, eq=False)
-class Sequence(Located):
+class _Collection(Located):
     items: list["Tree"]
+    # Whether it is written in brackets.
+    is_flow: bool = False
+    end: int = 0
 
 
-@dataclass(frozen=True, eq=False)
-class Mapping(Located):
-    # Keys and values in turn.
-    items: list["Tree"]
+class Sequence(_Collection):
+    pass
+
+
+class Mapping(_Collection):
+    """Its items are keys and values in turn."""
 
     def by_key(self, errors: list[Diagnostic]) -> dict[str, tuple[Text, "Tree"]]:
         found: dict[str, tuple[Text, Tree]] = {}
@@ -106,10 +111,12 @@ def parse_tree(file: SourceFile) -> Tree | None:
                     too_deep = f"this is nested more than {MAX_DEPTH} deep"
                     raise refuse(here.offset, too_deep, "A registry is a flat list of entries.")
                 kind = Mapping if isinstance(event, yaml.MappingStartEvent) else Sequence
-                stack.append((kind(here, []), event.anchor, size))
+                stack.append((kind(here, [], bool(event.flow_style)), event.anchor, size))
                 continue
             elif isinstance(event, yaml.CollectionEndEvent):
-                node, anchor, before = stack.pop()
+                opened, anchor, before = stack.pop()
+                end = event.end_mark.index
+                node = type(opened)(opened.position, opened.items, opened.is_flow, end)
                 size += 1
                 anchors[anchor] = node, size - before
             elif isinstance(event, yaml.AliasEvent):

@@ -47,5 +47,5 @@ def inputs(schema: Schema) -> tuple[Argument, ...]:
 
 
 def tensor_inputs(schema: Schema) -> list[Argument]:
-    """Those that every call has. The first gives the device that a call leaves out."""
+    """Those that every call has."""
     return [argument for argument in inputs(schema) if argument.type == SELF.type]

@@ -100,7 +100,7 @@ ARGUMENT_TYPES = {
             "at::ScalarType",
             "torch.dtype | type[complex]",
             "Dtype",
-            returned=("at::ScalarType", "torch.dtype"),
+            returned=("at::ScalarType", "int"),
         ),
         ArgumentType("Layout", "at::Layout", "torch.layout", "Layout"),
         ArgumentType("Device", "at::Device", "torch.device | str | int", "Device", breadth=2),

@@ -5,6 +5,23 @@ from collections.abc import Sequence
 
 import torch
 
+def from_meta(meta: typing.Any, data: typing.Any = None) -> torch.Tensor:
+    """A new tensor, or a view of `data`, from a saved `tensor_meta` record."""
+
+def _randint(
+    low: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    high: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    size: Sequence[int | torch.SymInt],
+    generator: torch.Generator | None = None,
+    *,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out."""
+
 def _triangle_indices(
     row: int,
     col: int,
@@ -74,6 +91,98 @@ def arange(
     """The values from start up to end, which is left out, step apart."""
 
 @typing.overload
+def bartlett_window(
+    window_length: int,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Bartlett window, a triangle that is 0 at its ends."""
+
+@typing.overload
+def bartlett_window(
+    window_length: int,
+    periodic: bool,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Bartlett window, a triangle that is 0 at its ends."""
+
+@typing.overload
+def blackman_window(
+    window_length: int,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Blackman window, 0.42 - 0.5 * cos(x) + 0.08 * cos(2 * x)."""
+
+@typing.overload
+def blackman_window(
+    window_length: int,
+    periodic: bool,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Blackman window, 0.42 - 0.5 * cos(x) + 0.08 * cos(2 * x)."""
+
+def causal_mask(
+    queries: int | torch.SymInt,
+    keys: int | torch.SymInt | None = None,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Additive causal mask, aligned at the last key, with the dtype's lowest value where attention is barred."""
+
+def coordinate_grid(
+    height: int | torch.SymInt,
+    width: int | torch.SymInt,
+    align_corners: bool = True,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The (x, y) of each pixel, scaled to [-1, 1]."""
+
+def dft_matrix(
+    n: int | torch.SymInt,
+    inverse: bool = False,
+    *,
+    dtype: torch.dtype | type[complex] | None = torch.complex64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The unitary Fourier matrix."""
+
+@typing.overload
 def empty(
     size: Sequence[int | torch.SymInt],
     *,
@@ -116,6 +225,19 @@ def empty_like(
     It has the shape of self, and by default its options and strides.
     """
 
+def empty_permuted(
+    size: Sequence[int | torch.SymInt],
+    physical_layout: Sequence[int],
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """A dense tensor whose dimensions lie in memory in the given order, outermost first."""
+
 def empty_strided(
     size: Sequence[int | torch.SymInt],
     stride: Sequence[int | torch.SymInt],
@@ -156,6 +278,32 @@ def eye(
 ) -> torch.Tensor:
     """A matrix with ones on the diagonal and zeros elsewhere."""
 
+def fft_fftfreq(
+    n: int,
+    d: float = 1.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The frequencies of an FFT of n samples that are d apart."""
+
+def fft_rfftfreq(
+    n: int,
+    d: float = 1.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The frequencies of a real FFT of n samples that are d apart."""
+
 def full(
     size: Sequence[int | torch.SymInt],
     fill_value: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
@@ -186,6 +334,76 @@ def full_like(
     It has the shape of self, and by default its options and strides.
     """
 
+def hadamard(
+    n: int | torch.SymInt,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Sylvester's Hadamard matrix. n is a power of two."""
+
+@typing.overload
+def hamming_window(
+    window_length: int,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Hamming window, alpha - beta * cos(x)."""
+
+@typing.overload
+def hamming_window(
+    window_length: int,
+    periodic: bool,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Hamming window, alpha - beta * cos(x)."""
+
+@typing.overload
+def hamming_window(
+    window_length: int,
+    periodic: bool,
+    alpha: float,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Hamming window, alpha - beta * cos(x)."""
+
+@typing.overload
+def hamming_window(
+    window_length: int,
+    periodic: bool,
+    alpha: float,
+    beta: float,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Hamming window, alpha - beta * cos(x)."""
+
 @typing.overload
 def hann_window(
     window_length: int,
@@ -213,6 +431,94 @@ def hann_window(
 ) -> torch.Tensor:
     """The Hann window. A periodic one is the symmetric window of one more point, less its last."""
 
+@typing.overload
+def kaiser_window(
+    window_length: int,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Kaiser window, which a larger beta makes narrower."""
+
+@typing.overload
+def kaiser_window(
+    window_length: int,
+    periodic: bool,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Kaiser window, which a larger beta makes narrower."""
+
+@typing.overload
+def kaiser_window(
+    window_length: int,
+    periodic: bool,
+    beta: float,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The Kaiser window, which a larger beta makes narrower."""
+
+@typing.overload
+def linspace(
+    start: torch.Tensor,
+    end: torch.Tensor,
+    steps: int,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Evenly spaced values that begin with exactly start and end with exactly end."""
+
+@typing.overload
+def linspace(
+    start: torch.Tensor,
+    end: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    steps: int,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Evenly spaced values that begin with exactly start and end with exactly end."""
+
+@typing.overload
+def linspace(
+    start: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    end: torch.Tensor,
+    steps: int,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Evenly spaced values that begin with exactly start and end with exactly end."""
+
+@typing.overload
 def linspace(
     start: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
     end: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
@@ -226,6 +532,86 @@ def linspace(
     requires_grad: bool | None = False,
 ) -> torch.Tensor:
     """Evenly spaced values that begin with exactly start and end with exactly end."""
+
+@typing.overload
+def logspace(
+    start: torch.Tensor,
+    end: torch.Tensor,
+    steps: int,
+    base: float = 10.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The powers of base whose exponents are evenly spaced from start to end."""
+
+@typing.overload
+def logspace(
+    start: torch.Tensor,
+    end: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    steps: int,
+    base: float = 10.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The powers of base whose exponents are evenly spaced from start to end."""
+
+@typing.overload
+def logspace(
+    start: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    end: torch.Tensor,
+    steps: int,
+    base: float = 10.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The powers of base whose exponents are evenly spaced from start to end."""
+
+@typing.overload
+def logspace(
+    start: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    end: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
+    steps: int,
+    base: float = 10.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The powers of base whose exponents are evenly spaced from start to end."""
+
+def mel_filterbank(
+    bins: int | torch.SymInt,
+    mels: int | torch.SymInt,
+    rate: float,
+    f_min: float = 0.0,
+    f_max: float | None = None,
+    norm: str = 'none',
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Triangular filters on the HTK mel scale, one column each. The norm \"slaney\" gives them equal area."""
 
 @typing.overload
 def new_empty(
@@ -256,6 +642,23 @@ def new_empty(
     requires_grad: bool | None = False,
 ) -> torch.Tensor:
     """A tensor whose elements are not initialised.
+
+    By default it has the dtype, layout and device of self.
+    """
+
+def new_empty_strided(
+    self: torch.Tensor,
+    size: Sequence[int | torch.SymInt],
+    stride: Sequence[int | torch.SymInt],
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """A tensor with the given strides, whose elements are not initialised.
 
     By default it has the dtype, layout and device of self.
     """
@@ -343,6 +746,21 @@ def new_zeros(
     By default it has the dtype, layout and device of self.
     """
 
+def normal(
+    mean: float,
+    std: float,
+    size: Sequence[int | torch.SymInt],
+    *,
+    generator: torch.Generator | None = None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers. Each part of a complex one has the mean, and half the variance."""
+
 @typing.overload
 def ones(
     size: Sequence[int | torch.SymInt],
@@ -384,6 +802,404 @@ def ones_like(
     It has the shape of self, and by default its options and strides.
     """
 
+def padding_mask(
+    lengths: torch.Tensor,
+    width: int | torch.SymInt,
+    *,
+    dtype: torch.dtype | type[complex] | None = torch.bool,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """True at the positions that lie inside each sequence."""
+
+@typing.overload
+def rand(
+    size: Sequence[int | torch.SymInt],
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random numbers in [0, 1)."""
+
+@typing.overload
+def rand(
+    *size: int | torch.SymInt,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random numbers in [0, 1)."""
+
+@typing.overload
+def rand(
+    size: Sequence[int | torch.SymInt],
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random numbers in [0, 1)."""
+
+@typing.overload
+def rand(
+    *size: int | torch.SymInt,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random numbers in [0, 1)."""
+
+@typing.overload
+def rand_like(
+    self: torch.Tensor,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random numbers in [0, 1).
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def rand_like(
+    self: torch.Tensor,
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random numbers in [0, 1).
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def randint(
+    high: int | torch.SymInt,
+    size: Sequence[int | torch.SymInt],
+    *,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out."""
+
+@typing.overload
+def randint(
+    high: int | torch.SymInt,
+    size: Sequence[int | torch.SymInt],
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out."""
+
+@typing.overload
+def randint(
+    low: int | torch.SymInt,
+    high: int | torch.SymInt,
+    size: Sequence[int | torch.SymInt],
+    *,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out."""
+
+@typing.overload
+def randint(
+    low: int | torch.SymInt,
+    high: int | torch.SymInt,
+    size: Sequence[int | torch.SymInt],
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out."""
+
+@typing.overload
+def randint_like(
+    self: torch.Tensor,
+    high: torch.Tensor,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out."""
+
+@typing.overload
+def randint_like(
+    self: torch.Tensor,
+    high: torch.Tensor,
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out."""
+
+@typing.overload
+def randint_like(
+    self: torch.Tensor,
+    high: int | torch.SymInt,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out.
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def randint_like(
+    self: torch.Tensor,
+    high: int | torch.SymInt,
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out.
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def randint_like(
+    self: torch.Tensor,
+    low: int | torch.SymInt,
+    high: int | torch.SymInt,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out.
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def randint_like(
+    self: torch.Tensor,
+    low: int | torch.SymInt,
+    high: int | torch.SymInt,
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Uniform random integers from low up to high, which is left out.
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def randn(
+    size: Sequence[int | torch.SymInt],
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, with a mean of 0 and a variance of 1."""
+
+@typing.overload
+def randn(
+    *size: int | torch.SymInt,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, with a mean of 0 and a variance of 1."""
+
+@typing.overload
+def randn(
+    size: Sequence[int | torch.SymInt],
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, with a mean of 0 and a variance of 1."""
+
+@typing.overload
+def randn(
+    *size: int | torch.SymInt,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, with a mean of 0 and a variance of 1."""
+
+@typing.overload
+def randn_like(
+    self: torch.Tensor,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, with a mean of 0 and a variance of 1.
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def randn_like(
+    self: torch.Tensor,
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, with a mean of 0 and a variance of 1.
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+@typing.overload
+def randperm(
+    n: int | torch.SymInt,
+    *,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The integers from 0 to n - 1, in a random order."""
+
+@typing.overload
+def randperm(
+    n: int | torch.SymInt,
+    *,
+    generator: torch.Generator | None,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """The integers from 0 to n - 1, in a random order."""
+
+def rope_cache_llama3(
+    n: int | torch.SymInt,
+    dim: int | torch.SymInt,
+    base: float = 500000.0,
+    factor: float = 8.0,
+    low: float = 1.0,
+    high: float = 4.0,
+    trained: int = 8192,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Rotary table with Llama 3 frequency scaling. Each row holds its cosines, then its sines."""
+
 def scalar_tensor(
     s: complex | torch.SymInt | torch.SymFloat | torch.Tensor,
     *,
@@ -395,6 +1211,76 @@ def scalar_tensor(
     requires_grad: bool | None = False,
 ) -> torch.Tensor:
     """A tensor of no dimensions that holds s."""
+
+def sinusoid_table(
+    n: int | torch.SymInt,
+    dim: int | torch.SymInt,
+    base: float = 10000.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Position table with sines in the even columns and cosines in the odd ones."""
+
+def sliding_window_bias(
+    queries: int | torch.SymInt,
+    keys: int | torch.SymInt,
+    window: int | None = None,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Additive causal mask, aligned at the last key, with minus infinity where attention is barred."""
+
+def smooth_one_hot(
+    labels: torch.Tensor,
+    classes: int | torch.SymInt,
+    smoothing: float = 0.1,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """One-hot rows with label smoothing."""
+
+def t5_buckets(
+    queries: int | torch.SymInt,
+    keys: int | torch.SymInt,
+    both_ways: bool = True,
+    buckets: int = 32,
+    horizon: int = 128,
+    *,
+    dtype: torch.dtype | type[complex] | None = torch.int64,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Bucket of each query-key offset, exact when near and logarithmic when far."""
+
+def timestep_embedding(
+    steps: torch.Tensor,
+    dim: int | torch.SymInt,
+    cos_first: bool = False,
+    shift: float = 1.0,
+    period: float = 10000.0,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Sinusoidal features of diffusion timesteps. An odd dim ends in a column of zeros."""
 
 def tril_indices(
     row: int,
@@ -423,6 +1309,56 @@ def triu_indices(
     requires_grad: bool | None = False,
 ) -> torch.Tensor:
     """The rows, then the columns, of the elements on and above a diagonal of a matrix."""
+
+def trunc_normal(
+    size: Sequence[int | torch.SymInt],
+    mean: float = 0.0,
+    std: float = 1.0,
+    a: float = -2.0,
+    b: float = 2.0,
+    *,
+    generator: torch.Generator | None = None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, drawn only from [a, b]. As in torch.nn.init, a and b are values, and not multiples of std."""
+
+def trunc_normal_like(
+    self: torch.Tensor,
+    mean: float = 0.0,
+    std: float = 1.0,
+    a: float = -2.0,
+    b: float = 2.0,
+    *,
+    generator: torch.Generator | None = None,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    memory_format: torch.memory_format | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Normal random numbers, drawn only from [a, b]. As in torch.nn.init, a and b are values, and not multiples of std.
+
+    It has the shape of self, and by default its options and strides.
+    """
+
+def tukey_window(
+    n: int | torch.SymInt,
+    alpha: float = 0.5,
+    *,
+    dtype: torch.dtype | type[complex] | None = None,
+    layout: torch.layout | None = None,
+    device: torch.device | str | int | None = None,
+    pin_memory: bool | None = None,
+    out: torch.Tensor | None = None,
+    requires_grad: bool | None = False,
+) -> torch.Tensor:
+    """Symmetric window, flat but for a cosine taper over the fraction alpha of its length."""
 
 @typing.overload
 def zeros(

@@ -6,4 +6,14 @@
 
 namespace mint::native {
 
+// randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+MINT_OPS_API at::Tensor randperm_cpu(
+    int64_t n, std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randperm_by_sorting(
+    int64_t n, std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+
 } // namespace mint::native

@@ -14,6 +14,25 @@
 
 namespace mint {
 
+// _randint(Scalar low, Scalar high, SymInt[] size, Generator? generator=None, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor _randint(
+    const at::Scalar& low, const at::Scalar& high, at::IntArrayRef size,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor _randint(
+    const at::Scalar& low, const at::Scalar& high, at::IntArrayRef size,
+    std::optional<at::Generator> generator = std::nullopt, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor _randint_symint(
+    const at::Scalar& low, const at::Scalar& high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor _randint_symint(
+    const at::Scalar& low, const at::Scalar& high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator = std::nullopt, at::TensorOptions options = {});
+
 // _triangle_indices(int row, int col, int offset, bool upper, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // What tril_indices and triu_indices share.
 MINT_OPS_API at::Tensor _triangle_indices(
@@ -76,6 +95,106 @@ MINT_OPS_API at::Tensor& arange_out(at::Tensor& out, const at::Scalar& end);
 MINT_OPS_API at::Tensor& arange_out(
     at::Tensor& out, const at::Scalar& start, const at::Scalar& end, const at::Scalar& step = 1);
 
+// bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Bartlett window, a triangle that is 0 at its ends.
+MINT_OPS_API at::Tensor bartlett_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor bartlett_window(int64_t window_length, at::TensorOptions options = {});
+
+// bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Bartlett window, a triangle that is 0 at its ends.
+MINT_OPS_API at::Tensor bartlett_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor bartlett_window(
+    int64_t window_length, bool periodic, at::TensorOptions options = {});
+
+// bartlett_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
+// The Bartlett window, a triangle that is 0 at its ends.
+MINT_OPS_API at::Tensor& bartlett_window_out(at::Tensor& out, int64_t window_length);
+
+// bartlett_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
+// The Bartlett window, a triangle that is 0 at its ends.
+MINT_OPS_API at::Tensor& bartlett_window_out(at::Tensor& out, int64_t window_length, bool periodic);
+
+// blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Blackman window, 0.42 - 0.5 * cos(x) + 0.08 * cos(2 * x).
+MINT_OPS_API at::Tensor blackman_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor blackman_window(int64_t window_length, at::TensorOptions options = {});
+
+// blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Blackman window, 0.42 - 0.5 * cos(x) + 0.08 * cos(2 * x).
+MINT_OPS_API at::Tensor blackman_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor blackman_window(
+    int64_t window_length, bool periodic, at::TensorOptions options = {});
+
+// blackman_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
+// The Blackman window, 0.42 - 0.5 * cos(x) + 0.08 * cos(2 * x).
+MINT_OPS_API at::Tensor& blackman_window_out(at::Tensor& out, int64_t window_length);
+
+// blackman_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
+// The Blackman window, 0.42 - 0.5 * cos(x) + 0.08 * cos(2 * x).
+MINT_OPS_API at::Tensor& blackman_window_out(at::Tensor& out, int64_t window_length, bool periodic);
+
+// causal_mask(SymInt queries, SymInt? keys=None, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Additive causal mask, aligned at the last key, with the dtype's lowest value where attention is barred.
+MINT_OPS_API at::Tensor causal_mask(
+    int64_t queries, std::optional<int64_t> keys_2, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor causal_mask(
+    int64_t queries, std::optional<int64_t> keys_2 = std::nullopt, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor causal_mask_symint(
+    c10::SymInt queries, std::optional<c10::SymInt> keys_2, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor causal_mask_symint(
+    c10::SymInt queries, std::optional<c10::SymInt> keys_2 = std::nullopt,
+    at::TensorOptions options = {});
+
+// causal_mask.out(SymInt queries, SymInt? keys=None, *, Tensor(a!) out) -> Tensor(a!)
+// Additive causal mask, aligned at the last key, with the dtype's lowest value where attention is barred.
+MINT_OPS_API at::Tensor& causal_mask_out(
+    at::Tensor& out, int64_t queries, std::optional<int64_t> keys_2 = std::nullopt);
+MINT_OPS_API at::Tensor& causal_mask_symint_out(
+    at::Tensor& out, c10::SymInt queries, std::optional<c10::SymInt> keys_2 = std::nullopt);
+
+// coordinate_grid(SymInt height, SymInt width, bool align_corners=True, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The (x, y) of each pixel, scaled to [-1, 1].
+MINT_OPS_API at::Tensor coordinate_grid(
+    int64_t height, int64_t width, bool align_corners, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor coordinate_grid(
+    int64_t height, int64_t width, bool align_corners = true, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor coordinate_grid_symint(
+    c10::SymInt height, c10::SymInt width, bool align_corners, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor coordinate_grid_symint(
+    c10::SymInt height, c10::SymInt width, bool align_corners = true,
+    at::TensorOptions options = {});
+
+// dft_matrix(SymInt n, bool inverse=False, *, ScalarType? dtype=complex64, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The unitary Fourier matrix.
+MINT_OPS_API at::Tensor dft_matrix(
+    int64_t n, bool inverse, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor dft_matrix(int64_t n, bool inverse = false, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor dft_matrix_symint(
+    c10::SymInt n, bool inverse, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor dft_matrix_symint(
+    c10::SymInt n, bool inverse = false, at::TensorOptions options = {});
+
 // empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
 // A tensor whose elements are not initialised.
 MINT_OPS_API at::Tensor empty(
@@ -121,6 +240,28 @@ MINT_OPS_API at::Tensor empty_like(
 MINT_OPS_API at::Tensor& empty_like_out(
     at::Tensor& out, const at::Tensor& self,
     std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// A dense tensor whose dimensions lie in memory in the given order, outermost first.
+MINT_OPS_API at::Tensor empty_permuted(
+    at::IntArrayRef size, at::IntArrayRef physical_layout, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor empty_permuted(
+    at::IntArrayRef size, at::IntArrayRef physical_layout, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor empty_permuted_symint(
+    c10::SymIntArrayRef size, at::IntArrayRef physical_layout, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor empty_permuted_symint(
+    c10::SymIntArrayRef size, at::IntArrayRef physical_layout, at::TensorOptions options = {});
+
+// empty_permuted.out(SymInt[] size, int[] physical_layout, *, Tensor(a!) out) -> Tensor(a!)
+// A dense tensor whose dimensions lie in memory in the given order, outermost first.
+MINT_OPS_API at::Tensor& empty_permuted_out(
+    at::Tensor& out, at::IntArrayRef size, at::IntArrayRef physical_layout);
+MINT_OPS_API at::Tensor& empty_permuted_symint_out(
+    at::Tensor& out, c10::SymIntArrayRef size, at::IntArrayRef physical_layout);
 
 // empty_strided(SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // A tensor with the given strides, whose elements are not initialised.
@@ -177,6 +318,28 @@ MINT_OPS_API at::Tensor& eye_symint_out(at::Tensor& out, c10::SymInt n);
 MINT_OPS_API at::Tensor& eye_out(at::Tensor& out, int64_t n, int64_t m);
 MINT_OPS_API at::Tensor& eye_symint_out(at::Tensor& out, c10::SymInt n, c10::SymInt m);
 
+// fft_fftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The frequencies of an FFT of n samples that are d apart.
+MINT_OPS_API at::Tensor fft_fftfreq(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor fft_fftfreq(int64_t n, double d = 1.0, at::TensorOptions options = {});
+
+// fft_fftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)
+// The frequencies of an FFT of n samples that are d apart.
+MINT_OPS_API at::Tensor& fft_fftfreq_out(at::Tensor& out, int64_t n, double d = 1.0);
+
+// fft_rfftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The frequencies of a real FFT of n samples that are d apart.
+MINT_OPS_API at::Tensor fft_rfftfreq(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor fft_rfftfreq(int64_t n, double d = 1.0, at::TensorOptions options = {});
+
+// fft_rfftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)
+// The frequencies of a real FFT of n samples that are d apart.
+MINT_OPS_API at::Tensor& fft_rfftfreq_out(at::Tensor& out, int64_t n, double d = 1.0);
+
 // full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // A tensor filled with fill_value.
 MINT_OPS_API at::Tensor full(
@@ -219,6 +382,75 @@ MINT_OPS_API at::Tensor& full_like_out(
     at::Tensor& out, const at::Tensor& self, const at::Scalar& fill_value,
     std::optional<at::MemoryFormat> memory_format = std::nullopt);
 
+// hadamard(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Sylvester's Hadamard matrix. n is a power of two.
+MINT_OPS_API at::Tensor hadamard(
+    int64_t n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor hadamard(int64_t n, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor hadamard_symint(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor hadamard_symint(c10::SymInt n, at::TensorOptions options = {});
+
+// hadamard.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)
+// Sylvester's Hadamard matrix. n is a power of two.
+MINT_OPS_API at::Tensor& hadamard_out(at::Tensor& out, int64_t n);
+MINT_OPS_API at::Tensor& hadamard_symint_out(at::Tensor& out, c10::SymInt n);
+
+// hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor hamming_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor hamming_window(int64_t window_length, at::TensorOptions options = {});
+
+// hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor hamming_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor hamming_window(
+    int64_t window_length, bool periodic, at::TensorOptions options = {});
+
+// hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, at::TensorOptions options = {});
+
+// hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, double beta,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, double beta,
+    at::TensorOptions options = {});
+
+// hamming_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor& hamming_window_out(at::Tensor& out, int64_t window_length);
+
+// hamming_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor& hamming_window_out(at::Tensor& out, int64_t window_length, bool periodic);
+
+// hamming_window.periodic_alpha_out(int window_length, bool periodic, float alpha, *, Tensor(a!) out) -> Tensor(a!)
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor& hamming_window_out(
+    at::Tensor& out, int64_t window_length, bool periodic, double alpha);
+
+// hamming_window.periodic_alpha_beta_out(int window_length, bool periodic, float alpha, float beta, *, Tensor(a!) out) -> Tensor(a!)
+// The Hamming window, alpha - beta * cos(x).
+MINT_OPS_API at::Tensor& hamming_window_out(
+    at::Tensor& out, int64_t window_length, bool periodic, double alpha, double beta);
+
 // hann_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // The Hann window. A periodic one is the symmetric window of one more point, less its last.
 MINT_OPS_API at::Tensor hann_window(
@@ -243,6 +475,71 @@ MINT_OPS_API at::Tensor& hann_window_out(at::Tensor& out, int64_t window_length)
 // The Hann window. A periodic one is the symmetric window of one more point, less its last.
 MINT_OPS_API at::Tensor& hann_window_out(at::Tensor& out, int64_t window_length, bool periodic);
 
+// kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Kaiser window, which a larger beta makes narrower.
+MINT_OPS_API at::Tensor kaiser_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor kaiser_window(int64_t window_length, at::TensorOptions options = {});
+
+// kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Kaiser window, which a larger beta makes narrower.
+MINT_OPS_API at::Tensor kaiser_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor kaiser_window(
+    int64_t window_length, bool periodic, at::TensorOptions options = {});
+
+// kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The Kaiser window, which a larger beta makes narrower.
+MINT_OPS_API at::Tensor kaiser_window(
+    int64_t window_length, bool periodic, double beta, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor kaiser_window(
+    int64_t window_length, bool periodic, double beta, at::TensorOptions options = {});
+
+// kaiser_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)
+// The Kaiser window, which a larger beta makes narrower.
+MINT_OPS_API at::Tensor& kaiser_window_out(at::Tensor& out, int64_t window_length);
+
+// kaiser_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)
+// The Kaiser window, which a larger beta makes narrower.
+MINT_OPS_API at::Tensor& kaiser_window_out(at::Tensor& out, int64_t window_length, bool periodic);
+
+// kaiser_window.beta_out(int window_length, bool periodic, float beta, *, Tensor(a!) out) -> Tensor(a!)
+// The Kaiser window, which a larger beta makes narrower.
+MINT_OPS_API at::Tensor& kaiser_window_out(
+    at::Tensor& out, int64_t window_length, bool periodic, double beta);
+
+// linspace.Tensor_Tensor(Tensor start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Evenly spaced values that begin with exactly start and end with exactly end.
+MINT_OPS_API at::Tensor linspace(
+    const at::Tensor& start, const at::Tensor& end, int64_t steps,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor linspace(
+    const at::Tensor& start, const at::Tensor& end, int64_t steps, at::TensorOptions options = {});
+
+// linspace.Tensor_Scalar(Tensor start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Evenly spaced values that begin with exactly start and end with exactly end.
+MINT_OPS_API at::Tensor linspace(
+    const at::Tensor& start, const at::Scalar& end, int64_t steps,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor linspace(
+    const at::Tensor& start, const at::Scalar& end, int64_t steps, at::TensorOptions options = {});
+
+// linspace.Scalar_Tensor(Scalar start, Tensor end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Evenly spaced values that begin with exactly start and end with exactly end.
+MINT_OPS_API at::Tensor linspace(
+    const at::Scalar& start, const at::Tensor& end, int64_t steps,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor linspace(
+    const at::Scalar& start, const at::Tensor& end, int64_t steps, at::TensorOptions options = {});
+
 // linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // Evenly spaced values that begin with exactly start and end with exactly end.
 MINT_OPS_API at::Tensor linspace(
@@ -252,10 +549,108 @@ MINT_OPS_API at::Tensor linspace(
 MINT_OPS_API at::Tensor linspace(
     const at::Scalar& start, const at::Scalar& end, int64_t steps, at::TensorOptions options = {});
 
+// linspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, *, Tensor(a!) out) -> Tensor(a!)
+// Evenly spaced values that begin with exactly start and end with exactly end.
+MINT_OPS_API at::Tensor& linspace_out(
+    at::Tensor& out, const at::Tensor& start, const at::Tensor& end, int64_t steps);
+
+// linspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)
+// Evenly spaced values that begin with exactly start and end with exactly end.
+MINT_OPS_API at::Tensor& linspace_out(
+    at::Tensor& out, const at::Tensor& start, const at::Scalar& end, int64_t steps);
+
+// linspace.Scalar_Tensor_out(Scalar start, Tensor end, int steps, *, Tensor(a!) out) -> Tensor(a!)
+// Evenly spaced values that begin with exactly start and end with exactly end.
+MINT_OPS_API at::Tensor& linspace_out(
+    at::Tensor& out, const at::Scalar& start, const at::Tensor& end, int64_t steps);
+
 // linspace.out(Scalar start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)
 // Evenly spaced values that begin with exactly start and end with exactly end.
 MINT_OPS_API at::Tensor& linspace_out(
     at::Tensor& out, const at::Scalar& start, const at::Scalar& end, int64_t steps);
+
+// logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor logspace(
+    const at::Tensor& start, const at::Tensor& end, int64_t steps, double base,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor logspace(
+    const at::Tensor& start, const at::Tensor& end, int64_t steps, double base = 10.0,
+    at::TensorOptions options = {});
+
+// logspace.Tensor_Scalar(Tensor start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor logspace(
+    const at::Tensor& start, const at::Scalar& end, int64_t steps, double base,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor logspace(
+    const at::Tensor& start, const at::Scalar& end, int64_t steps, double base = 10.0,
+    at::TensorOptions options = {});
+
+// logspace.Scalar_Tensor(Scalar start, Tensor end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor logspace(
+    const at::Scalar& start, const at::Tensor& end, int64_t steps, double base,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor logspace(
+    const at::Scalar& start, const at::Tensor& end, int64_t steps, double base = 10.0,
+    at::TensorOptions options = {});
+
+// logspace(Scalar start, Scalar end, int steps, float base=10.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor logspace(
+    const at::Scalar& start, const at::Scalar& end, int64_t steps, double base,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor logspace(
+    const at::Scalar& start, const at::Scalar& end, int64_t steps, double base = 10.0,
+    at::TensorOptions options = {});
+
+// logspace.Tensor_Tensor_out(Tensor start, Tensor end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor& logspace_out(
+    at::Tensor& out, const at::Tensor& start, const at::Tensor& end, int64_t steps,
+    double base = 10.0);
+
+// logspace.Tensor_Scalar_out(Tensor start, Scalar end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor& logspace_out(
+    at::Tensor& out, const at::Tensor& start, const at::Scalar& end, int64_t steps,
+    double base = 10.0);
+
+// logspace.Scalar_Tensor_out(Scalar start, Tensor end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor& logspace_out(
+    at::Tensor& out, const at::Scalar& start, const at::Tensor& end, int64_t steps,
+    double base = 10.0);
+
+// logspace.out(Scalar start, Scalar end, int steps, float base=10.0, *, Tensor(a!) out) -> Tensor(a!)
+// The powers of base whose exponents are evenly spaced from start to end.
+MINT_OPS_API at::Tensor& logspace_out(
+    at::Tensor& out, const at::Scalar& start, const at::Scalar& end, int64_t steps,
+    double base = 10.0);
+
+// mel_filterbank(SymInt bins, SymInt mels, float rate, float f_min=0.0, float? f_max=None, str norm="none", *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Triangular filters on the HTK mel scale, one column each. The norm "slaney" gives them equal area.
+MINT_OPS_API at::Tensor mel_filterbank(
+    int64_t bins, int64_t mels, double rate, double f_min, std::optional<double> f_max,
+    std::string_view norm, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor mel_filterbank(
+    int64_t bins, int64_t mels, double rate, double f_min = 0.0,
+    std::optional<double> f_max = std::nullopt, std::string_view norm = "none",
+    at::TensorOptions options = {});
+MINT_OPS_API at::Tensor mel_filterbank_symint(
+    c10::SymInt bins, c10::SymInt mels, double rate, double f_min, std::optional<double> f_max,
+    std::string_view norm, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor mel_filterbank_symint(
+    c10::SymInt bins, c10::SymInt mels, double rate, double f_min = 0.0,
+    std::optional<double> f_max = std::nullopt, std::string_view norm = "none",
+    at::TensorOptions options = {});
 
 // new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // A tensor whose elements are not initialised.
@@ -282,6 +677,34 @@ MINT_OPS_API at::Tensor& new_empty_out(
     at::Tensor& out, const at::Tensor& self, at::IntArrayRef size);
 MINT_OPS_API at::Tensor& new_empty_symint_out(
     at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size);
+
+// new_empty_strided(Tensor self, SymInt[] size, SymInt[] stride, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// A tensor with the given strides, whose elements are not initialised.
+//
+// By default it has the dtype, layout and device of self.
+MINT_OPS_API at::Tensor new_empty_strided(
+    const at::Tensor& self, at::IntArrayRef size, at::IntArrayRef stride,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor new_empty_strided(
+    const at::Tensor& self, at::IntArrayRef size, at::IntArrayRef stride,
+    at::TensorOptions options = {});
+MINT_OPS_API at::Tensor new_empty_strided_symint(
+    const at::Tensor& self, c10::SymIntArrayRef size, c10::SymIntArrayRef stride,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor new_empty_strided_symint(
+    const at::Tensor& self, c10::SymIntArrayRef size, c10::SymIntArrayRef stride,
+    at::TensorOptions options = {});
+
+// new_empty_strided.out(Tensor self, SymInt[] size, SymInt[] stride, *, Tensor(a!) out) -> Tensor(a!)
+// A tensor with the given strides, whose elements are not initialised.
+//
+// By default it has the dtype, layout and device of self.
+MINT_OPS_API at::Tensor& new_empty_strided_out(
+    at::Tensor& out, const at::Tensor& self, at::IntArrayRef size, at::IntArrayRef stride);
+MINT_OPS_API at::Tensor& new_empty_strided_symint_out(
+    at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size, c10::SymIntArrayRef stride);
 
 // new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // A tensor filled with fill_value.
@@ -364,6 +787,32 @@ MINT_OPS_API at::Tensor& new_zeros_out(
 MINT_OPS_API at::Tensor& new_zeros_symint_out(
     at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size);
 
+// normal.float_float(float mean, float std, SymInt[] size, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Normal random numbers. Each part of a complex one has the mean, and half the variance.
+MINT_OPS_API at::Tensor normal(
+    double mean, double std_, at::IntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor normal(
+    double mean, double std_, at::IntArrayRef size,
+    std::optional<at::Generator> generator = std::nullopt, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor normal_symint(
+    double mean, double std_, c10::SymIntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor normal_symint(
+    double mean, double std_, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator = std::nullopt, at::TensorOptions options = {});
+
+// normal.float_float_out(float mean, float std, SymInt[] size, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
+// Normal random numbers. Each part of a complex one has the mean, and half the variance.
+MINT_OPS_API at::Tensor& normal_out(
+    at::Tensor& out, double mean, double std_, at::IntArrayRef size,
+    std::optional<at::Generator> generator = std::nullopt);
+MINT_OPS_API at::Tensor& normal_symint_out(
+    at::Tensor& out, double mean, double std_, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator = std::nullopt);
+
 // ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // A tensor of ones.
 MINT_OPS_API at::Tensor ones(
@@ -400,6 +849,501 @@ MINT_OPS_API at::Tensor& ones_like_out(
     at::Tensor& out, const at::Tensor& self,
     std::optional<at::MemoryFormat> memory_format = std::nullopt);
 
+// padding_mask(Tensor lengths, SymInt width, *, ScalarType? dtype=bool, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// True at the positions that lie inside each sequence.
+MINT_OPS_API at::Tensor padding_mask(
+    const at::Tensor& lengths, int64_t width, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor padding_mask(
+    const at::Tensor& lengths, int64_t width, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor padding_mask_symint(
+    const at::Tensor& lengths, c10::SymInt width, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor padding_mask_symint(
+    const at::Tensor& lengths, c10::SymInt width, at::TensorOptions options = {});
+
+// rand(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Uniform random numbers in [0, 1).
+MINT_OPS_API at::Tensor rand(
+    at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor rand(at::IntArrayRef size, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor rand_symint(
+    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor rand_symint(c10::SymIntArrayRef size, at::TensorOptions options = {});
+
+// rand.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Uniform random numbers in [0, 1).
+MINT_OPS_API at::Tensor rand(
+    at::IntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor rand(
+    at::IntArrayRef size, std::optional<at::Generator> generator, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor rand_symint(
+    c10::SymIntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor rand_symint(
+    c10::SymIntArrayRef size, std::optional<at::Generator> generator,
+    at::TensorOptions options = {});
+
+// rand.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
+// Uniform random numbers in [0, 1).
+MINT_OPS_API at::Tensor& rand_out(at::Tensor& out, at::IntArrayRef size);
+MINT_OPS_API at::Tensor& rand_symint_out(at::Tensor& out, c10::SymIntArrayRef size);
+
+// rand.generator_out(SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
+// Uniform random numbers in [0, 1).
+MINT_OPS_API at::Tensor& rand_out(
+    at::Tensor& out, at::IntArrayRef size, std::optional<at::Generator> generator);
+MINT_OPS_API at::Tensor& rand_symint_out(
+    at::Tensor& out, c10::SymIntArrayRef size, std::optional<at::Generator> generator);
+
+// rand_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random numbers in [0, 1).
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor rand_like(
+    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor rand_like(
+    const at::Tensor& self, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// rand_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random numbers in [0, 1).
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor rand_like(
+    const at::Tensor& self, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor rand_like(
+    const at::Tensor& self, std::optional<at::Generator> generator, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// rand_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random numbers in [0, 1).
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& rand_like_out(
+    at::Tensor& out, const at::Tensor& self,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// rand_like.generator_out(Tensor self, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random numbers in [0, 1).
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& rand_like_out(
+    at::Tensor& out, const at::Tensor& self, std::optional<at::Generator> generator,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint(SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor randint(
+    int64_t high, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint(int64_t high, at::IntArrayRef size, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt high, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt high, c10::SymIntArrayRef size, at::TensorOptions options = {});
+
+// randint.generator(SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor randint(
+    int64_t high, at::IntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint(
+    int64_t high, at::IntArrayRef size, std::optional<at::Generator> generator,
+    at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt high, c10::SymIntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt high, c10::SymIntArrayRef size, std::optional<at::Generator> generator,
+    at::TensorOptions options = {});
+
+// randint.low(SymInt low, SymInt high, SymInt[] size, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor randint(
+    int64_t low, int64_t high, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint(
+    int64_t low, int64_t high, at::IntArrayRef size, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt low, c10::SymInt high, c10::SymIntArrayRef size,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt low, c10::SymInt high, c10::SymIntArrayRef size, at::TensorOptions options = {});
+
+// randint.low_generator(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor randint(
+    int64_t low, int64_t high, at::IntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint(
+    int64_t low, int64_t high, at::IntArrayRef size, std::optional<at::Generator> generator,
+    at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt low, c10::SymInt high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randint_symint(
+    c10::SymInt low, c10::SymInt high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator, at::TensorOptions options = {});
+
+// randint.out(SymInt high, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor& randint_out(at::Tensor& out, int64_t high, at::IntArrayRef size);
+MINT_OPS_API at::Tensor& randint_symint_out(
+    at::Tensor& out, c10::SymInt high, c10::SymIntArrayRef size);
+
+// randint.generator_out(SymInt high, SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor& randint_out(
+    at::Tensor& out, int64_t high, at::IntArrayRef size, std::optional<at::Generator> generator);
+MINT_OPS_API at::Tensor& randint_symint_out(
+    at::Tensor& out, c10::SymInt high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator);
+
+// randint.low_out(SymInt low, SymInt high, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor& randint_out(
+    at::Tensor& out, int64_t low, int64_t high, at::IntArrayRef size);
+MINT_OPS_API at::Tensor& randint_symint_out(
+    at::Tensor& out, c10::SymInt low, c10::SymInt high, c10::SymIntArrayRef size);
+
+// randint.low_generator_out(SymInt low, SymInt high, SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor& randint_out(
+    at::Tensor& out, int64_t low, int64_t high, at::IntArrayRef size,
+    std::optional<at::Generator> generator);
+MINT_OPS_API at::Tensor& randint_symint_out(
+    at::Tensor& out, c10::SymInt low, c10::SymInt high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator);
+
+// randint_like.Tensor(Tensor self, Tensor high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, const at::Tensor& high, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, const at::Tensor& high, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.Tensor_generator(Tensor self, Tensor high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, const at::Tensor& high, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, const at::Tensor& high, std::optional<at::Generator> generator,
+    at::TensorOptions options = {}, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like(Tensor self, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t high, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t high, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt high, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt high, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.generator(Tensor self, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t high, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t high, std::optional<at::Generator> generator,
+    at::TensorOptions options = {}, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt high, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt high, std::optional<at::Generator> generator,
+    at::TensorOptions options = {}, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.low_dtype(Tensor self, SymInt low, SymInt high, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t low, int64_t high, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t low, int64_t high, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt low, c10::SymInt high, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt low, c10::SymInt high, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.low_generator_dtype(Tensor self, SymInt low, SymInt high, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t low, int64_t high, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like(
+    const at::Tensor& self, int64_t low, int64_t high, std::optional<at::Generator> generator,
+    at::TensorOptions options = {}, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt low, c10::SymInt high,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randint_like_symint(
+    const at::Tensor& self, c10::SymInt low, c10::SymInt high,
+    std::optional<at::Generator> generator, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.Tensor_out(Tensor self, Tensor high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor& randint_like_out(
+    at::Tensor& out, const at::Tensor& self, const at::Tensor& high,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.Tensor_generator_out(Tensor self, Tensor high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+MINT_OPS_API at::Tensor& randint_like_out(
+    at::Tensor& out, const at::Tensor& self, const at::Tensor& high,
+    std::optional<at::Generator> generator,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.out(Tensor self, SymInt high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& randint_like_out(
+    at::Tensor& out, const at::Tensor& self, int64_t high,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor& randint_like_symint_out(
+    at::Tensor& out, const at::Tensor& self, c10::SymInt high,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.generator_out(Tensor self, SymInt high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& randint_like_out(
+    at::Tensor& out, const at::Tensor& self, int64_t high, std::optional<at::Generator> generator,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor& randint_like_symint_out(
+    at::Tensor& out, const at::Tensor& self, c10::SymInt high,
+    std::optional<at::Generator> generator,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.low_dtype_out(Tensor self, SymInt low, SymInt high, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& randint_like_out(
+    at::Tensor& out, const at::Tensor& self, int64_t low, int64_t high,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor& randint_like_symint_out(
+    at::Tensor& out, const at::Tensor& self, c10::SymInt low, c10::SymInt high,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randint_like.low_generator_dtype_out(Tensor self, SymInt low, SymInt high, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Uniform random integers from low up to high, which is left out.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& randint_like_out(
+    at::Tensor& out, const at::Tensor& self, int64_t low, int64_t high,
+    std::optional<at::Generator> generator,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor& randint_like_symint_out(
+    at::Tensor& out, const at::Tensor& self, c10::SymInt low, c10::SymInt high,
+    std::optional<at::Generator> generator,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randn(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Normal random numbers, with a mean of 0 and a variance of 1.
+MINT_OPS_API at::Tensor randn(
+    at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randn(at::IntArrayRef size, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randn_symint(
+    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randn_symint(c10::SymIntArrayRef size, at::TensorOptions options = {});
+
+// randn.generator(SymInt[] size, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Normal random numbers, with a mean of 0 and a variance of 1.
+MINT_OPS_API at::Tensor randn(
+    at::IntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randn(
+    at::IntArrayRef size, std::optional<at::Generator> generator, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randn_symint(
+    c10::SymIntArrayRef size, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randn_symint(
+    c10::SymIntArrayRef size, std::optional<at::Generator> generator,
+    at::TensorOptions options = {});
+
+// randn.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)
+// Normal random numbers, with a mean of 0 and a variance of 1.
+MINT_OPS_API at::Tensor& randn_out(at::Tensor& out, at::IntArrayRef size);
+MINT_OPS_API at::Tensor& randn_symint_out(at::Tensor& out, c10::SymIntArrayRef size);
+
+// randn.generator_out(SymInt[] size, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
+// Normal random numbers, with a mean of 0 and a variance of 1.
+MINT_OPS_API at::Tensor& randn_out(
+    at::Tensor& out, at::IntArrayRef size, std::optional<at::Generator> generator);
+MINT_OPS_API at::Tensor& randn_symint_out(
+    at::Tensor& out, c10::SymIntArrayRef size, std::optional<at::Generator> generator);
+
+// randn_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Normal random numbers, with a mean of 0 and a variance of 1.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor randn_like(
+    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randn_like(
+    const at::Tensor& self, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randn_like.generator(Tensor self, *, Generator? generator, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Normal random numbers, with a mean of 0 and a variance of 1.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor randn_like(
+    const at::Tensor& self, std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor randn_like(
+    const at::Tensor& self, std::optional<at::Generator> generator, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randn_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Normal random numbers, with a mean of 0 and a variance of 1.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& randn_like_out(
+    at::Tensor& out, const at::Tensor& self,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randn_like.generator_out(Tensor self, *, Generator? generator, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)
+// Normal random numbers, with a mean of 0 and a variance of 1.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor& randn_like_out(
+    at::Tensor& out, const at::Tensor& self, std::optional<at::Generator> generator,
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// randperm(SymInt n, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The integers from 0 to n - 1, in a random order.
+MINT_OPS_API at::Tensor randperm(
+    int64_t n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randperm(int64_t n, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randperm_symint(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randperm_symint(c10::SymInt n, at::TensorOptions options = {});
+
+// randperm.generator(SymInt n, *, Generator? generator, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// The integers from 0 to n - 1, in a random order.
+MINT_OPS_API at::Tensor randperm(
+    int64_t n, std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randperm(
+    int64_t n, std::optional<at::Generator> generator, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor randperm_symint(
+    c10::SymInt n, std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor randperm_symint(
+    c10::SymInt n, std::optional<at::Generator> generator, at::TensorOptions options = {});
+
+// randperm.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)
+// The integers from 0 to n - 1, in a random order.
+MINT_OPS_API at::Tensor& randperm_out(at::Tensor& out, int64_t n);
+MINT_OPS_API at::Tensor& randperm_symint_out(at::Tensor& out, c10::SymInt n);
+
+// randperm.generator_out(SymInt n, *, Generator? generator, Tensor(a!) out) -> Tensor(a!)
+// The integers from 0 to n - 1, in a random order.
+MINT_OPS_API at::Tensor& randperm_out(
+    at::Tensor& out, int64_t n, std::optional<at::Generator> generator);
+MINT_OPS_API at::Tensor& randperm_symint_out(
+    at::Tensor& out, c10::SymInt n, std::optional<at::Generator> generator);
+
+// rope_cache_llama3(SymInt n, SymInt dim, float base=500000.0, float factor=8.0, float low=1.0, float high=4.0, int trained=8192, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Rotary table with Llama 3 frequency scaling. Each row holds its cosines, then its sines.
+MINT_OPS_API at::Tensor rope_cache_llama3(
+    int64_t n, int64_t dim, double base, double factor, double low, double high, int64_t trained,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor rope_cache_llama3(
+    int64_t n, int64_t dim, double base = 500000.0, double factor = 8.0, double low = 1.0,
+    double high = 4.0, int64_t trained = 8192, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor rope_cache_llama3_symint(
+    c10::SymInt n, c10::SymInt dim, double base, double factor, double low, double high,
+    int64_t trained, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor rope_cache_llama3_symint(
+    c10::SymInt n, c10::SymInt dim, double base = 500000.0, double factor = 8.0, double low = 1.0,
+    double high = 4.0, int64_t trained = 8192, at::TensorOptions options = {});
+
+// rope_cache_llama3.out(SymInt n, SymInt dim, float base=500000.0, float factor=8.0, float low=1.0, float high=4.0, int trained=8192, *, Tensor(a!) out) -> Tensor(a!)
+// Rotary table with Llama 3 frequency scaling. Each row holds its cosines, then its sines.
+MINT_OPS_API at::Tensor& rope_cache_llama3_out(
+    at::Tensor& out, int64_t n, int64_t dim, double base = 500000.0, double factor = 8.0,
+    double low = 1.0, double high = 4.0, int64_t trained = 8192);
+MINT_OPS_API at::Tensor& rope_cache_llama3_symint_out(
+    at::Tensor& out, c10::SymInt n, c10::SymInt dim, double base = 500000.0, double factor = 8.0,
+    double low = 1.0, double high = 4.0, int64_t trained = 8192);
+
 // scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // A tensor of no dimensions that holds s.
 MINT_OPS_API at::Tensor scalar_tensor(
@@ -410,6 +1354,96 @@ MINT_OPS_API at::Tensor scalar_tensor(const at::Scalar& s, at::TensorOptions opt
 // scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!)
 // A tensor of no dimensions that holds s.
 MINT_OPS_API at::Tensor& scalar_tensor_out(at::Tensor& out, const at::Scalar& s);
+
+// sinusoid_table(SymInt n, SymInt dim, float base=10000.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Position table with sines in the even columns and cosines in the odd ones.
+MINT_OPS_API at::Tensor sinusoid_table(
+    int64_t n, int64_t dim, double base, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor sinusoid_table(
+    int64_t n, int64_t dim, double base = 10000.0, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor sinusoid_table_symint(
+    c10::SymInt n, c10::SymInt dim, double base, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor sinusoid_table_symint(
+    c10::SymInt n, c10::SymInt dim, double base = 10000.0, at::TensorOptions options = {});
+
+// sinusoid_table.out(SymInt n, SymInt dim, float base=10000.0, *, Tensor(a!) out) -> Tensor(a!)
+// Position table with sines in the even columns and cosines in the odd ones.
+MINT_OPS_API at::Tensor& sinusoid_table_out(
+    at::Tensor& out, int64_t n, int64_t dim, double base = 10000.0);
+MINT_OPS_API at::Tensor& sinusoid_table_symint_out(
+    at::Tensor& out, c10::SymInt n, c10::SymInt dim, double base = 10000.0);
+
+// sliding_window_bias(SymInt queries, SymInt keys, int? window=None, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Additive causal mask, aligned at the last key, with minus infinity where attention is barred.
+MINT_OPS_API at::Tensor sliding_window_bias(
+    int64_t queries, int64_t keys_2, std::optional<int64_t> window,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor sliding_window_bias(
+    int64_t queries, int64_t keys_2, std::optional<int64_t> window = std::nullopt,
+    at::TensorOptions options = {});
+MINT_OPS_API at::Tensor sliding_window_bias_symint(
+    c10::SymInt queries, c10::SymInt keys_2, std::optional<int64_t> window,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor sliding_window_bias_symint(
+    c10::SymInt queries, c10::SymInt keys_2, std::optional<int64_t> window = std::nullopt,
+    at::TensorOptions options = {});
+
+// smooth_one_hot(Tensor labels, SymInt classes, float smoothing=0.1, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// One-hot rows with label smoothing.
+MINT_OPS_API at::Tensor smooth_one_hot(
+    const at::Tensor& labels, int64_t classes, double smoothing,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor smooth_one_hot(
+    const at::Tensor& labels, int64_t classes, double smoothing = 0.1,
+    at::TensorOptions options = {});
+MINT_OPS_API at::Tensor smooth_one_hot_symint(
+    const at::Tensor& labels, c10::SymInt classes, double smoothing,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor smooth_one_hot_symint(
+    const at::Tensor& labels, c10::SymInt classes, double smoothing = 0.1,
+    at::TensorOptions options = {});
+
+// t5_buckets(SymInt queries, SymInt keys, bool both_ways=True, int buckets=32, int horizon=128, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Bucket of each query-key offset, exact when near and logarithmic when far.
+MINT_OPS_API at::Tensor t5_buckets(
+    int64_t queries, int64_t keys_2, bool both_ways, int64_t buckets, int64_t horizon,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor t5_buckets(
+    int64_t queries, int64_t keys_2, bool both_ways = true, int64_t buckets = 32,
+    int64_t horizon = 128, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor t5_buckets_symint(
+    c10::SymInt queries, c10::SymInt keys_2, bool both_ways, int64_t buckets, int64_t horizon,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor t5_buckets_symint(
+    c10::SymInt queries, c10::SymInt keys_2, bool both_ways = true, int64_t buckets = 32,
+    int64_t horizon = 128, at::TensorOptions options = {});
+
+// timestep_embedding(Tensor steps, SymInt dim, bool cos_first=False, float shift=1.0, float period=10000.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Sinusoidal features of diffusion timesteps. An odd dim ends in a column of zeros.
+MINT_OPS_API at::Tensor timestep_embedding(
+    const at::Tensor& steps, int64_t dim, bool cos_first, double shift, double period,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor timestep_embedding(
+    const at::Tensor& steps, int64_t dim, bool cos_first = false, double shift = 1.0,
+    double period = 10000.0, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor timestep_embedding_symint(
+    const at::Tensor& steps, c10::SymInt dim, bool cos_first, double shift, double period,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor timestep_embedding_symint(
+    const at::Tensor& steps, c10::SymInt dim, bool cos_first = false, double shift = 1.0,
+    double period = 10000.0, at::TensorOptions options = {});
 
 // tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // The rows, then the columns, of the elements on and below a diagonal of a matrix.
@@ -438,6 +1472,67 @@ MINT_OPS_API at::Tensor triu_indices(
 // The rows, then the columns, of the elements on and above a diagonal of a matrix.
 MINT_OPS_API at::Tensor& triu_indices_out(
     at::Tensor& out, int64_t row, int64_t col, int64_t offset = 0);
+
+// trunc_normal(SymInt[] size, float mean=0.0, float std=1.0, float a=-2.0, float b=2.0, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Normal random numbers, drawn only from [a, b]. As in torch.nn.init, a and b are values, and not multiples of std.
+MINT_OPS_API at::Tensor trunc_normal(
+    at::IntArrayRef size, double mean, double std_, double a, double b,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor trunc_normal(
+    at::IntArrayRef size, double mean = 0.0, double std_ = 1.0, double a = -2.0, double b = 2.0,
+    std::optional<at::Generator> generator = std::nullopt, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor trunc_normal_symint(
+    c10::SymIntArrayRef size, double mean, double std_, double a, double b,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor trunc_normal_symint(
+    c10::SymIntArrayRef size, double mean = 0.0, double std_ = 1.0, double a = -2.0, double b = 2.0,
+    std::optional<at::Generator> generator = std::nullopt, at::TensorOptions options = {});
+
+// trunc_normal.out(SymInt[] size, float mean=0.0, float std=1.0, float a=-2.0, float b=2.0, *, Generator? generator=None, Tensor(a!) out) -> Tensor(a!)
+// Normal random numbers, drawn only from [a, b]. As in torch.nn.init, a and b are values, and not multiples of std.
+MINT_OPS_API at::Tensor& trunc_normal_out(
+    at::Tensor& out, at::IntArrayRef size, double mean = 0.0, double std_ = 1.0, double a = -2.0,
+    double b = 2.0, std::optional<at::Generator> generator = std::nullopt);
+MINT_OPS_API at::Tensor& trunc_normal_symint_out(
+    at::Tensor& out, c10::SymIntArrayRef size, double mean = 0.0, double std_ = 1.0,
+    double a = -2.0, double b = 2.0, std::optional<at::Generator> generator = std::nullopt);
+
+// trunc_normal_like(Tensor self, float mean=0.0, float std=1.0, float a=-2.0, float b=2.0, *, Generator? generator=None, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor
+// Normal random numbers, drawn only from [a, b]. As in torch.nn.init, a and b are values, and not multiples of std.
+//
+// It has the shape of self, and by default its options and strides.
+MINT_OPS_API at::Tensor trunc_normal_like(
+    const at::Tensor& self, double mean, double std_, double a, double b,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory, std::optional<at::MemoryFormat> memory_format = std::nullopt);
+MINT_OPS_API at::Tensor trunc_normal_like(
+    const at::Tensor& self, double mean = 0.0, double std_ = 1.0, double a = -2.0, double b = 2.0,
+    std::optional<at::Generator> generator = std::nullopt, at::TensorOptions options = {},
+    std::optional<at::MemoryFormat> memory_format = std::nullopt);
+
+// tukey_window(SymInt n, float alpha=0.5, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
+// Symmetric window, flat but for a cosine taper over the fraction alpha of its length.
+MINT_OPS_API at::Tensor tukey_window(
+    int64_t n, double alpha, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor tukey_window(int64_t n, double alpha = 0.5, at::TensorOptions options = {});
+MINT_OPS_API at::Tensor tukey_window_symint(
+    c10::SymInt n, double alpha, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory);
+MINT_OPS_API at::Tensor tukey_window_symint(
+    c10::SymInt n, double alpha = 0.5, at::TensorOptions options = {});
+
+// tukey_window.out(SymInt n, float alpha=0.5, *, Tensor(a!) out) -> Tensor(a!)
+// Symmetric window, flat but for a cosine taper over the fraction alpha of its length.
+MINT_OPS_API at::Tensor& tukey_window_out(at::Tensor& out, int64_t n, double alpha = 0.5);
+MINT_OPS_API at::Tensor& tukey_window_symint_out(
+    at::Tensor& out, c10::SymInt n, double alpha = 0.5);
 
 // zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor
 // A tensor of zeros.

@@ -46,10 +46,6 @@ struct Optional {
   T value = {};
 };
 
-struct Tensor {
-  List<int64_t> shape;
-};
-
 template <class T>
 struct alignas(2 * sizeof(T)) Complex {
   T real, imag;
@@ -64,6 +60,18 @@ struct Tag {
 // Names one of the choices that a loop is compiled separately for.
 template <int Bit>
 struct Switch {};
+
+// Names a column of a table, with one bit for each axis that it uses. See tables.h.
+template <int Slot, unsigned Axes>
+struct Column {};
+// In place of the axes, for a table that has a cell for each value of a key.
+constexpr unsigned kKeyed = 1u << 31;
+template <class... Each>
+struct Tables {};
+
+// Names a test that the host bounds each side of by itself. See `Bounds::tested`.
+template <int Number>
+struct Case {};
 
 // How exactly a math function must be computed. Without either, it is the C library's.
 struct Vector {}; // To 4 ulp.
@@ -84,6 +92,10 @@ enum class Fault : uint8_t {
   Unpack,
   Absent,
   ZeroStep,
+  EmptyRange,
+  TensorIndex,
+  // No error: the host cannot see the element or the seed that this comes from.
+  Unknown,
 };
 
 OPMINT_HD inline const char* describe(Fault fault) {
@@ -100,6 +112,9 @@ OPMINT_HD inline const char* describe(Fault fault) {
     case Fault::Unpack: return "wrong number of values to unpack";
     case Fault::Absent: return "an argument that is None was used as a value";
     case Fault::ZeroStep: return "the step of range() must not be zero";
+    case Fault::EmptyRange: return "empty range for randrange()";
+    case Fault::TensorIndex: return "an index is out of bounds for a tensor";
+    case Fault::Unknown: return "the length of a range() depends on a value that is not known";
     case Fault::None: break;
   }
   return "";

@@ -1,11 +1,15 @@
 // The kernel language on intervals: one pass over a box of indices tells which loops may run it.
 #pragma once
 
-#include "dtype.h"
-#include "functions.h"
 #include "interval.h"
+#include "random.h"
 
 namespace opmint {
+
+constexpr int kMaxCases = 3;
+
+// The values of a tested name that one pass follows.
+enum class Side : uint8_t { All, Below, Equal, Above };
 
 struct Bounds {
   using In = const Interval&;
@@ -14,10 +18,16 @@ struct Bounds {
   unsigned doubts = 0;
   // How many more trips of `range` loops may be followed. Below 0, one was too long.
   int64_t fuel = 0;
+  Side sides[kMaxCases] = {};
+  // How many tests the body has, and whether no element is on all of these sides of them.
+  int tests = 0;
+  bool is_vacuous = false;
+  // The values of the key, if the body has one.
+  Interval key = 0;
 
   static Interval integer(const Number64& a) {
-    return Interval::integers(
-        to_double(a.whole), to_double(a.whole), a.failed() ? unsigned(kMayFail) : 0);
+    const double value = to_double(a.whole);
+    return Interval::int64s(value, value, 0).doubting(a.failed() || !fits_64(a.whole), kMayFail);
   }
   static Interval boolean(const Number64& a) {
     return Interval(a.holds()).doubting(a.failed(), kMayFail);
@@ -89,6 +99,13 @@ struct Bounds {
       return Interval::of(a, b, -INFINITY, INFINITY);
     }
     const double open = a.is_int() && b.is_int();
+    if (open && b.low == b.high && greater(a.reach(), b.reach()) < 0x1p52) {
+      // Between two multiples of the divisor, the remainder rises with `a`.
+      const double taken = ::floor(a.low / b.low) * b.low;
+      if (taken == ::floor(a.high / b.low) * b.low) {
+        return Interval::of(a, b, a.low - taken, a.high - taken);
+      }
+    }
     return b.low > 0 ? Interval::of(a, b, 0, b.high - open) : Interval::of(a, b, b.low + open, 0);
   }
 
@@ -108,7 +125,7 @@ struct Bounds {
       result.low = a.may_be_zero() ? 0 : lesser(::fabs(a.low), ::fabs(a.high));
       result.high = a.reach();
     }
-    return result;
+    return result.with((-a).doubts);
   }
   static Interval min(In a, In b) {
     return extreme(a, b, lesser(a.low, b.low), lesser(a.high, b.high));
@@ -159,8 +176,10 @@ struct Bounds {
   }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
-#define OPMINT_DEFINE(name)                                                            \
-  static Interval name(In a, In b) { return Interval::anything(a.doubts | b.doubts); } \
+#define OPMINT_DEFINE(name, trend)                                                          \
+  static Interval name(In a, In b) {                                                        \
+    return trend(a, b, [](double x, double y) { return library::name(x, y); });             \
+  }                                                                                         \
   static Interval name(In a, In b, Vector) { return name(a, b).with(kApproximate); }
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
@@ -196,7 +215,63 @@ struct Bounds {
     return Interval::of(size, position, 0, size.high - 1);
   }
 
-  void check(In value) { doubts |= value.doubts & ~unsigned(kApproximate | kLargeAngle); }
+  static Interval offset(const Walk& walk, In position) {
+    const Interval step = integer(walk.step);
+    return (position * step).doubting(walk.sizes.size > 0, kInexact).doubting(!walk.fits, kMayFail);
+  }
+  static Interval wrapped(In index, In size) {
+    return Interval::of(index, size, 0, greater(size.high - 1, 0.0));
+  }
+  static Interval read(const Elements& elements, In offset, In is_integer) {
+    const DtypeInfo about = info(elements.dtype);
+    const unsigned doubts = offset.doubts | kOpaque | (elements.is_slow ? unsigned(kInexact) : 0);
+    if (!elements.is_integer()) {
+      return Interval::floats(elements.low, elements.high, doubts);
+    }
+    const double high = lesser(elements.high, about.high - 1);
+    const Interval values = Interval::int64s(greater(elements.low, about.low), high, doubts)
+                                .doubting(about.low == 0 && high >= 0x1p63, kMayFail);
+    return select(is_integer, values, 0.0);
+  }
+
+  static Stream seed(const Elements&) { return {}; }
+  template <class... Numbers>
+  static Stream stream(const Stream& seed, const Numbers&...) {
+    return seed;
+  }
+  static Interval uniform(const Stream&, int64_t) { return Interval::floats(0, 1 - 0x1p-52, kOpaque); }
+  template <class... Precision>
+  static Interval normal(const Stream&, int64_t, Precision...) {
+    return Interval::floats(-9, 9, kOpaque);
+  }
+  static Interval randrange(const Stream&, int64_t, In low, In high) {
+    const double most = greater(high.high - 1, low.low);
+    return Interval::int64s(low.low, most, low.doubts | high.doubts | kOpaque);
+  }
+
+  // The part of `value` that lies on this pass's side of `bound`.
+  template <int Number>
+  Interval tested(In value, In bound, Case<Number>) {
+    tests = greater(tests, Number + 1);
+    const Side side = sides[Number];
+    const double at = bound.low;
+    if (side == Side::All || ((value.doubts | bound.doubts) & kMayFail) || value.may_be_nan() ||
+        at != bound.high || !(::fabs(at) < 0x1p53)) {
+      return value;
+    }
+    const bool whole = value.is_int();
+    const double below = whole ? ::ceil(at) - 1 : ::nextafter(at, -INFINITY);
+    const double above = whole ? ::floor(at) + 1 : ::nextafter(at, INFINITY);
+    const double low = side == Side::Above ? above : side == Side::Equal ? at : value.low;
+    const double high = side == Side::Below ? below : side == Side::Equal ? at : value.high;
+    Interval part = value;
+    part.low = greater(value.low, whole ? ::ceil(low) : low);
+    part.high = lesser(value.high, high);
+    is_vacuous |= part.low > part.high;
+    return part.low > part.high ? value : part;
+  }
+
+  void check(In value) { note(value.doubts & ~unsigned(kApproximate | kLargeAngle)); }
   void check(In guard, In value) { check(guard.high == 0 ? guard : value.with(guard.doubts)); }
 
   template <class... Parts>
@@ -240,21 +315,22 @@ struct Bounds {
 
   void store(Dtype dtype, In value) {
     const DtypeInfo about = info(dtype);
-    doubts |= value.doubts;
-    if (about.category <= Category::Integral && (value.doubts & kApproximate)) {
-      doubts |= kInexact;
-    }
-    const bool in_range = ::trunc(value.low) >= about.low && value.high < about.high;
-    if (about.category == Category::Integral && !in_range) {
-      doubts |= kMayFail;
-    }
-    if (about.category != Category::Complex && value.held_complex()) {
-      doubts |= kMayFail | kInexact;
-    }
+    const bool in_range = (::trunc(value.low) >= about.low && value.high < about.high) ||
+        (dtype == Dtype::Long && value.is_int());
+    const bool is_approximate = value.doubts & kApproximate;
+    note(value.doubting(about.category <= Category::Integral && is_approximate, kInexact)
+             .doubting(about.category == Category::Integral && !in_range, kMayFail)
+             .doubting(about.category != Category::Complex && value.held_complex(), kMayFail | kInexact)
+             .doubts);
   }
 
  private:
   bool ragged_ = false;
+
+  void note(unsigned found) {
+    const bool unseen = (found & kOpaque) && (found & kMayFail);
+    doubts |= unseen ? (found & ~unsigned(kMayFail)) | kMayFailUnseen : found;
+  }
 
   static double power_of_two(double n) {
     return ::ldexp(1.0, static_cast<int>(lesser(greater(n, 0.0), 128.0)));
@@ -278,6 +354,17 @@ struct Bounds {
   template <class Function>
   static Interval unknown(In a, Function) {
     return Interval::anything(a.doubts);
+  }
+
+  template <class Function>
+  static Interval unknown(In a, In b, Function) {
+    return Interval::anything(a.doubts | b.doubts);
+  }
+  // For a positive base, a power only rises or only falls with each operand.
+  template <class Function>
+  static Interval by_corners(In a, In b, Function f) {
+    return a.low > 0 ? loosened(Interval::of_corners(to_float(a), to_float(b), f))
+                     : unknown(a, b, f);
   }
 
   static Interval extreme(In a, In b, double low, double high) {

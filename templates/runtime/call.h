@@ -30,7 +30,7 @@ class Call {
   virtual void expect_long_work() = 0;
   // Once in each call, after every argument has been accepted.
   virtual Target allocate(List<int64_t> sizes, Access access) = 0;
-  // Memory on the result's device, for the work that this call launches.
+  // Memory on the result's device, for the work that this call does or launches.
   virtual void* scratch(int64_t bytes) = 0;
   // Splits [0, count) among torch's threads. `task` must not throw.
   virtual void parallel(int64_t count, int64_t grain, Task task, void* context) = 0;

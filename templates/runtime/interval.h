@@ -12,6 +12,8 @@ enum Doubt : unsigned {
   kWide = 4,         // An integer needs more than 32 bits.
   kLargeAngle = 8,   // A rough sine cannot reduce its argument.
   kApproximate = 16, // A vector routine took part, so truncating could show its last bit.
+  kOpaque = 32,      // It comes from a tensor or a draw, which no smaller box would tell more of.
+  kMayFailUnseen = 64, // An error that depends on such a value.
 };
 
 // Ends are doubles, also for integers: exact up to 2^53, and rounded outward beyond. Rounding is
@@ -44,6 +46,12 @@ struct Interval {
   static Interval integers(double low, double high, unsigned doubts) {
     const Interval result(low, high, doubts, Sort::Int);
     return low > -0x1p31 && high < 0x1p31 ? result : result.widened_integers();
+  }
+
+  // For a value that is known to fit in 64 bits, however near the ends are to the limits.
+  static Interval int64s(double low, double high, unsigned doubts) {
+    const bool narrow = low > -0x1p31 && high < 0x1p31;
+    return {low - slack(low), high + slack(high), doubts | (narrow ? 0u : kWide), Sort::Int};
   }
 
   static Interval truth(bool surely, bool possibly, unsigned doubts) {
@@ -126,6 +134,10 @@ struct Interval {
     if (a.low < 0 && b.low < 0) {
       return a ^ b;
     }
+    if (a.low == a.high && b.low == b.high && greater(a.reach(), b.reach()) < 0x1p53) {
+      const double bits = double(int64_t(a.low) & int64_t(b.low));
+      return integers(bits, bits, a.doubts | b.doubts);
+    }
     const double high = a.low < 0 ? b.high : b.low < 0 ? a.high : lesser(a.high, b.high);
     return integers(0, high, a.doubts | b.doubts);
   }
@@ -155,12 +167,13 @@ struct Interval {
   Interval(double low, double high, unsigned doubts, Sort sort)
       : low(low), high(high), doubts(doubts), sort(sort) {}
 
+  static double slack(double end) { return ::fabs(end) < 0x1p53 ? 0 : ::fabs(end) * 0x1p-50; }
+
   __attribute__((noinline)) Interval widened_integers() const {
     if (!(low > -0x1.fffffffffffp62 && high < 0x1.fffffffffffp62)) {
       return {-0x1p64, 0x1p64, doubts | kWide | kMayFail, Sort::Int};
     }
-    const auto slack = [](double end) { return ::fabs(end) < 0x1p53 ? 0 : ::fabs(end) * 0x1p-50; };
-    return {low - slack(low), high + slack(high), doubts | kWide, Sort::Int};
+    return int64s(low, high, doubts);
   }
 
   static Interval compared(const Interval& a, const Interval& b, bool surely, bool possibly) {

@@ -7,7 +7,7 @@
 namespace opmint {
 
 // Walks a box once, with an interval for each index.
-struct BoxGrid {
+struct BoxGrid : Untabled {
   const Box& box;
   int last_axis;
   Dtype dtype;
@@ -16,26 +16,29 @@ struct BoxGrid {
   Interval indices(int axis) const {
     return Interval::integers(double(box.first[axis]), double(box.last[axis]), 0);
   }
+  Interval key(const Interval& value, int) { return bounds.key = value; }
   template <class Inside>
   __attribute__((flatten)) void outer(int axis, Inside inside) {
     inside(indices(axis));
   }
   template <class Element>
   __attribute__((flatten)) void inner(Element element) {
-    bounds.store(dtype, element(indices(last_axis)));
+    bounds.store(dtype, element(indices(last_axis), 0));
   }
 };
 
 // Walks one element at a time, on the host.
 template <int Count>
-struct ElementGrid : Cursor<Count, int64_t> {
+struct ElementGrid : Cursor<Count, int64_t>, Untabled {
   using Base = Cursor<Count, int64_t>;
 
   const Job& job;
-  int64_t position, end;
+  int64_t done, end;
 
   ElementGrid(const Job& job, int64_t begin, int64_t end)
-      : Base(job.extents, begin), job(job), position(begin), end(end) {}
+      : Base(job.extents, begin), job(job), done(begin), end(end) {}
+
+  int64_t position(int) const { return done; }
 
   template <class Inside>
   void outer(int axis, Inside inside) {
@@ -45,16 +48,16 @@ struct ElementGrid : Cursor<Count, int64_t> {
   template <class Element>
   void inner(Element element) {
     Base::template walk<Number64>(Base::kLast, [&](const Number64& index) {
-      store_on_host(job.dtype, job.target.data, position, element(index));
+      store_on_host(job.dtype, job.target.data, done, element(index, 0));
       Base::advance(1);
-      Base::moved = ++position == end ? Base::kDone : Base::moved;
+      Base::moved = ++done == end ? Base::kDone : Base::moved;
     });
   }
 };
 
 template <class Body>
 __attribute__((flatten)) void bound(const void* body, Dtype dtype, const Box& box, Bounds& bounds) {
-  BoxGrid grid{box, Body::kAxes - 1, dtype, bounds};
+  BoxGrid grid{{}, box, Body::kAxes - 1, dtype, bounds};
   static_cast<const Body*>(body)->run(bounds, grid);
 }
 
@@ -93,17 +96,22 @@ inline void fill(Call& call, const Shape& shape, const Number64& value) {
 }
 
 template <class Body>
-void loop(Call& call, const Shape& shape, const Body& body) {
+void loop(Call& call, const Shape& shape, Body body) {
   if (shape.count() > kShortLoop) {
     call.expect_long_work();
   }
+  body.each_tensor([&](Elements& elements) {
+    if (elements.on_host) {
+      prepare_on_cpu(call, elements, Body::kHasRanges ? INT64_MAX : shape.count());
+    }
+  });
   const AnyBody any = {&body, bound<Body>, each_checked<Body>};
   Job job = plan(any, shape, call.dtype());
   job.target =
       call.allocate(shape.sizes(), job.mode == Mode::Checked ? Access::MayFail : Access::InOrder);
   if (job.target.on_cuda) {
 #ifdef OPMINT_CUDA
-    run_on_cuda(with_lists_on_cuda(call, job.target, body), job);
+    run_on_cuda(call, with_lists_on_cuda(call, job.target, body), job);
 #endif
   } else if (job.target.data) {
     run_on_cpu(call, body, any, job);

@@ -5,6 +5,8 @@
 
 #include <ATen/PythonTorchFunctionTLS.h>
 
+#include "layouts.h"
+
 namespace opmint::python {
 
 struct Function {
@@ -25,7 +27,11 @@ inline void apply_modes(Arguments& arguments) {
   using Modes = at::impl::PythonTorchFunctionTLS;
   const Overload& overload = arguments.overload;
   const int device = overload.options + kDevice;
-  const auto lacks_device = [&] { return !overload.has_tensor && !arguments.has(device); };
+  bool is_placed = false;
+  for (int place = 0; place < overload.options; ++place) {
+    is_placed |= (overload.parameters[place].flags & kPlaces) && arguments.has(place);
+  }
+  const auto lacks_device = [&] { return !is_placed && !arguments.has(device); };
   if (at::impl::torch_function_mode_enabled()) {
     for (int64_t place = Modes::stack_len() - 1; place >= 0; --place) {
       const c10::SafePyObject& held = *Modes::get_stack_at(place);
@@ -85,6 +91,10 @@ C10_NOINLINE inline Owned call_through_torch_ops(
       continue;
     }
     const Owned value = arguments.usual(place);
+    if (is_instance(value.get(), THPVariableClass)) {
+      // A jagged tensor would refuse the call itself, and not say why.
+      check_not_nested(function.name, Tensor::read(value.get()));
+    }
     holds(
         place < overload.positional && place == PyList_GET_SIZE(positional.get())
             ? PyList_Append(positional.get(), value.get())
@@ -164,8 +174,20 @@ struct Invocation {
         candidates == 1
             ? c10::str(function.name, "(): ", reason)
             : c10::str(
-                  function.name,
-                  "() received an invalid combination of arguments; expected one of:", reasons));
+                  function.name, "() received an invalid combination of arguments - got (", types(),
+                  "), but expected one of:", reasons));
+  }
+
+  std::string types() const {
+    std::string listed;
+    for (Py_ssize_t place = 0; place < count + (keywords ? PyTuple_GET_SIZE(keywords) : 0); ++place) {
+      listed += place ? ", " : "";
+      if (place >= count) {
+        listed.append(Str::read(PyTuple_GET_ITEM(keywords, place - count))).append("=");
+      }
+      listed += Py_TYPE(args[place])->tp_name;
+    }
+    return listed;
   }
 };
 
@@ -217,7 +239,8 @@ Export exported(const char* doc) {
   return {function, {function.name, method, METH_FASTCALL | METH_KEYWORDS, doc}};
 }
 
-inline PyObject* make_module(const char* name, std::initializer_list<Export> exports) {
+inline PyObject* make_module(
+    const char* name, PyCFunction from_meta, std::initializer_list<Export> exports) {
   return guarded([&] {
     imports = new Imports();
     // A module's functions point into its definition for as long as they live.
@@ -232,6 +255,7 @@ inline PyObject* make_module(const char* name, std::initializer_list<Export> exp
         }
       }
     }
+    methods.push_back({"__from_meta__", from_meta, METH_VARARGS, nullptr});
     methods.push_back({});
     PyModuleDef* const definition = new PyModuleDef{PyModuleDef_HEAD_INIT,
                                                     name,

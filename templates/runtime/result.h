@@ -11,10 +11,12 @@
 #include <c10/core/impl/VirtualGuardImpl.h>
 #include <torch/csrc/stable/c/shim.h>
 
+#include <forward_list>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "../../dim_order.h"
 #include "call.h"
 #include "errors.h"
 #include "host.h"
@@ -60,8 +62,7 @@ class Result final : public Call {
     if (static_cast<unsigned>(dtype) >= 64 || !(dtypes >> static_cast<int>(dtype) & 1)) {
       refuse_dtype(name, dtypes, dtype);
     }
-    TORCH_CHECK_NOT_IMPLEMENTED(
-        layout == at::kStrided, name, ": layout ", layout, " is not supported");
+    check_strided(name, layout);
     const bool on_accelerator = !device.is_cpu() && !device.is_meta();
     if (on_accelerator || pin_memory) {
       expect_long_work();
@@ -89,7 +90,11 @@ class Result final : public Call {
   at::Device device_option() const { return device_; }
   bool pin_memory_option() const { return pin_memory_; }
 
-  void set_strides(at::IntArrayRef strides) { strides_ = strides; }
+  void set_strides(at::IntArrayRef strides) { strides_.emplace(strides); }
+  void set_dim_order(const char* argument, at::IntArrayRef order) {
+    order_name_ = argument;
+    strides_.emplace(order);
+  }
   void set_memory_format(std::optional<at::MemoryFormat> format) { format_ = format; }
   // By default, a result of the shape of `self` gets its strides.
   void set_memory_format(std::optional<at::MemoryFormat> format, const at::Tensor& self) {
@@ -106,14 +111,14 @@ class Result final : public Call {
     }
   }
   void add_input(const at::Tensor& input) {
-    TORCH_CHECK_NOT_IMPLEMENTED(!input.is_nested(), name_, ": nested tensors are not supported");
+    check_not_nested(name_, input);
     if (out_) {
       check_apart(name_, *out_, input);
     }
   }
 
   // For a tensor whose elements the kernel may read.
-  void check_readable(const char* argument, const std::optional<at::Tensor>& tensor) const {
+  void check_device(const char* argument, const std::optional<at::Tensor>& tensor) const {
     if (!tensor || !tensor->defined()) {
       return;
     }
@@ -121,10 +126,11 @@ class Result final : public Call {
     TORCH_CHECK(
         tensor->device() == device, name_, ": '", argument, "' is on ", tensor->device(),
         ", but the result is on ", device);
-    TORCH_CHECK(
-        !tensor->requires_grad() || !c10::GradMode::is_enabled(), name_, ": no gradient flows to '",
-        argument, "', which requires one; detach it");
   }
+
+  const char* name() const { return name_; }
+  // Holds a tensor until the call ends.
+  const at::Tensor& keep(at::Tensor tensor) { return kept_.emplace_front(std::move(tensor)); }
 
   template <class Arguments>
   C10_NOINLINE void generate(void (*kernel)(Call&, const Arguments&), const Arguments& arguments) {
@@ -180,8 +186,7 @@ class Result final : public Call {
   }
 
   void* scratch(int64_t bytes) override {
-    return scratch_.emplace_back(empty(bytes, at::kByte, false, std::nullopt, Access::InOrder))
-        .mutable_data_ptr();
+    return keep(empty(bytes, at::kByte, false, std::nullopt, Access::InOrder)).mutable_data_ptr();
   }
 
   void parallel(int64_t count, int64_t grain, Task task, void* context) override {
@@ -198,12 +203,16 @@ class Result final : public Call {
   }
 
   void place(at::IntArrayRef sizes, Access access) {
+    if (order_name_) {
+      strides_ = strides_in_order(name_, std::exchange(order_name_, nullptr), sizes, *strides_);
+    }
     if (strides_) {
+      const at::IntArrayRef strides = *strides_;
       TORCH_CHECK(
-          strides_->size() == sizes.size(), name_, ": sizes ", sizes, " and strides ", *strides_,
+          strides.size() == sizes.size(), name_, ": sizes ", sizes, " and strides ", strides,
           " differ in length");
-      for (const int64_t stride : *strides_) {
-        TORCH_CHECK(stride >= 0, name_, ": strides must not be negative, got ", *strides_);
+      for (const int64_t stride : strides) {
+        TORCH_CHECK(stride >= 0, name_, ": strides must not be negative, got ", strides);
       }
       // Raises on overflow, which the meta device would let pass.
       at::detail::computeStorageNbytes(sizes, *strides_, info(dtype()).size);
@@ -268,14 +277,16 @@ class Result final : public Call {
   at::Device device_;
   bool pin_memory_;
   c10::OptionalDeviceGuard guard_;
-  std::optional<at::IntArrayRef> strides_;
+  // While `order_name_` is set, these are an order of the dimensions.
+  std::optional<at::DimVector> strides_;
+  const char* order_name_ = nullptr;
   std::optional<at::MemoryFormat> format_;
   const at::Tensor* like_ = nullptr;
   const at::Tensor* out_ = nullptr;
   at::Tensor tensor_;
   // Where the kernel writes if it cannot write to `tensor_`.
   at::Tensor staged_;
-  std::vector<at::Tensor> scratch_;
+  std::forward_list<at::Tensor> kept_;
 };
 
 } // namespace opmint

@@ -8,10 +8,12 @@ namespace opmint {
 constexpr int kMaxAxes = 16;
 
 // The first and last dimensions are axes. If `starred`, all those between them form one more.
+// If `fused`, the last two axes are then walked as one.
 struct Axes {
   int leading;
   bool starred = false;
   int trailing = 0;
+  bool fused = false;
 };
 
 class Shape {

@@ -1,4 +1,4 @@
-// From a kernel's values to the result's dtype, on either device.
+// Between a kernel's values and the elements of any dtype, on either device.
 #pragma once
 
 #include <torch/headeronly/util/BFloat16.h>
@@ -18,6 +18,31 @@ OPMINT_INLINE void with_element(Dtype dtype, Visit visit) {
     OPMINT_DTYPES(OPMINT_CASE)
 #undef OPMINT_CASE
   }
+}
+
+// `Wide` is `int64_t` or `double`. Outside the tensor, or for the other kind of dtype, it gives 0.
+template <class Wide>
+OPMINT_INLINE Wide load_any(const Elements& elements, int64_t offset) {
+  Wide value = 0;
+  with_element(elements.dtype, [&](auto tag) {
+    using T = typename decltype(tag)::Type;
+    if constexpr (!kIsComplex<T> && (std::is_integral_v<T> == std::is_integral_v<Wide>)) {
+      // A bool's byte may hold any value.
+      using Held = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+      if (elements.has(offset)) {
+        value = static_cast<Wide>(static_cast<T>(static_cast<const Held*>(elements.data)[offset]));
+      }
+    }
+  });
+  return value;
+}
+
+OPMINT_OUTLINE Number64 load_exact(Elements elements, int64_t offset) {
+  if (!elements.is_integer()) {
+    return load_any<double>(elements, offset);
+  }
+  const int64_t value = load_any<int64_t>(elements, offset);
+  return elements.dtype == Dtype::UInt64 ? int128(uint64_t(value)) : int128(value);
 }
 
 // Raises if `value` does not fit. Stores nothing if `data` is null.

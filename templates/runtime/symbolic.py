@@ -47,3 +47,18 @@ def erfinv(x: Any) -> Any:
     import mpmath
 
     return builtins.float(mpmath.erfinv(builtins.float(x)))
+
+
+def erfcinv(x: Any) -> Any:
+    import mpmath
+
+    with mpmath.workprec(1200):
+        return builtins.float(mpmath.erfinv(1 - mpmath.mpf(builtins.float(x))))
+
+
+def _unused(*limits: Any) -> Any:
+    """A draw may stand among the statements of the sizes, but cannot decide one."""
+    return limits[-1] - 1 if limits else 0.5
+
+
+uniform = normal = randrange = _unused

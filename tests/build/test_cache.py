@@ -83,3 +83,41 @@ def test_a_mistake_raises_before_anything_is_built(arguments, message, tmp_path)
     with pytest.raises(opmint.OpmintError, match=message):
         opmint.load(*arguments)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_what_the_flags_name_is_an_input_of_load_and_of_build(tmp_path, python):
+    flags = 'cxx_flags = ["-Iinc"]\nlink_flags = ["-L", "lib", "-lsensor"]\ncuda = "off"'
+    (tmp_path / "pyproject.toml").write_text(f'[tool.opmint]\nsources = ["k.cpp"]\n{flags}')
+    (tmp_path / "native_functions.yaml").write_text(
+        "- func: flagged::answer() -> int\n  dispatch: {CompositeExplicitAutograd: answer}"
+    )
+    source = '#include <cstdint>\n#include "k.h"\nextern "C" int sensor();\n'
+    source += "namespace flagged::native {{ int64_t answer() {{ return {} + K + sensor(); }} }}"
+    for name, hundreds in (("a.cpp", 100), ("b.cpp", 200)):
+        (tmp_path / name).write_text(source.format(hundreds))
+    (tmp_path / "inc").mkdir()
+    (tmp_path / "lib").mkdir()
+
+    def archive(value):
+        (tmp_path / "s.c").write_text(f"int sensor(void) {{ return {value}; }}")
+        shell("sh", "-c", "cc -fPIC -c s.c && ar rcs lib/libsensor.a s.o", cwd=tmp_path)
+
+    def link(target):
+        (tmp_path / "k.cpp").unlink(missing_ok=True)
+        (tmp_path / "k.cpp").symlink_to(target)
+
+    def answers():
+        shell("opmint", "build", cwd=tmp_path)
+        loading = "import opmint; print(opmint.load('native_functions.yaml').answer())"
+        built = python("import flagged; print(flagged.answer())", path=tmp_path / "generated")
+        return {int(built), int(shell(sys.executable, "-c", loading, cwd=tmp_path).split()[-1])}
+
+    (tmp_path / "inc/k.h").write_text("#define K 10")
+    archive(1)
+    link("a.cpp")
+    assert answers() == {111}
+    archive(2)
+    assert answers() == {112}
+    link("b.cpp")
+    (tmp_path / "inc/k.h").write_text("#define K 20")
+    assert answers() == {222}

@@ -72,7 +72,8 @@ def test_setup_py_takes_one_line_and_reports_a_mistake_plainly(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("folder", "name"), [("My Ops", "my_ops"), ("json", "json_ops"), ("1", "my_ops")]
+    ("folder", "name"),
+    [("My Ops", "my_ops"), ("json", "json_ops"), ("1", "my_ops"), ("test_ops", "my_test_ops")],
 )
 def test_a_starter_gets_a_name_that_works(folder, name, tmp_path, capsys):
     assert main(["init", str(tmp_path / folder)]) == 0
@@ -110,3 +111,36 @@ def test_opmint_works_when_installed_from_git(tmp_path):
     opmint("generate", ROOT / "native_functions.yaml", "--out", ROOT / "generated", "--check")
     (tmp_path / "a.cpp").write_text("auto t = at::ones(1, at::kInt);")
     assert "std::nullopt" in opmint("migrate", "a.cpp")
+
+
+def test_a_wheel_keeps_the_projects_own_files_and_none_of_an_earlier_namespace(tmp_path):
+    (tmp_path / "ops").mkdir()
+    shutil.copy(ROOT / "examples/load/native_functions.yaml", tmp_path / "real.yaml")
+    (tmp_path / "ops/r.yaml").symlink_to("../real.yaml")
+    (tmp_path / "pyproject.toml").write_text('[tool.opmint]\nnamespace = "wanted"\ncuda = "off"')
+    (tmp_path / "fast.c").write_text("void PyInit__fast(void) {}")
+    (tmp_path / "helper.py").touch()
+    (tmp_path / "notebooks").mkdir()
+    (tmp_path / "notebooks/x.py").touch()
+    (tmp_path / "setup.py").write_text(
+        "import opmint, setuptools\nopmint.setup(name='a', registry='ops/r.yaml',"
+        " ext_modules=[setuptools.Extension('wanted._fast', ['fast.c'])])"
+    )
+    build = (
+        sys.executable,
+        "setup.py",
+        "-q",
+        "egg_info",
+        "build",
+        "--build-lib=lib",
+        "--build-temp=t",
+    )
+    (tmp_path / "t/opmint").mkdir(parents=True)
+    (tmp_path / "t/opmint/installed.json").write_text('["lib/earlier/__init__.py"]')
+    (tmp_path / "lib/earlier").mkdir(parents=True)
+    (tmp_path / "lib/earlier/__init__.py").touch()
+    shell(*build, cwd=tmp_path)
+    built = {str(each).partition(".")[0] for each in contents(tmp_path / "lib")}
+    assert {"helper", "wanted/_fast", "wanted/_C"} <= built
+    assert {each.partition("/")[0] for each in built} == {"helper", "wanted"}
+    assert "ops/r.yaml" in (tmp_path / "a.egg-info/SOURCES.txt").read_text().split()

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "mint/ops.h"
+#include "mint/tensor_meta.h"
 
 namespace {
 
@@ -52,5 +53,16 @@ int main() {
   TORCH_CHECK(raises("takes no memory_format", [&] { mint::ones({2, 3, 4, 5}, packed); }));
   TORCH_CHECK(raises("negative", [] { mint::ones({-1}); }));
   TORCH_CHECK(raises("", [] { mint::ones_like(at::Tensor()); }));
+  TORCH_CHECK(mint::randint(3, 4, {2}).equal(at::full({2}, 3, at::kLong)));
+
+  const int64_t sizes[] = {3, 2}, order[] = {1, 0};
+  mint::TensorMeta::Record record;
+  record.dtype = 4;
+  record.sizes = sizes;
+  record.dim_order = order;
+  TORCH_CHECK(mint::TensorMeta(record).view(sevens).is_set_to(sevens.t()));
+  record.storage_offset = 1;
+  TORCH_CHECK(mint::TensorMeta(record).nbytes() == 28);
+  TORCH_CHECK(raises("outside data", [&] { mint::TensorMeta(record).view(sevens); }));
   std::cout << "all right\n";
 }

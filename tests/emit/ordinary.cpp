@@ -17,6 +17,13 @@ void clear_symint(at::Tensor& out, c10::SymInt from) { out.slice_symint(0, from)
 
 at::Tensor twice(const at::Tensor& x) { return x.add(x).add(ramp(x.size(0))); }
 
+std::tuple<at::Tensor, at::Tensor> step(
+    at::Tensor& x, at::Tensor& y, at::OptionalIntArrayRef by, std::string_view) {
+  *x.data_ptr<float>() += by->front();
+  *y.data_ptr<float>() -= by->back();
+  return {x, y};
+}
+
 bool paired(const at::Tensor&, const at::Tensor&) { return true; }
 
 } // namespace ordinary::native

@@ -27,3 +27,8 @@
 - func: paired(Tensor a, Tensor b) -> bool
   dispatch:
     PrivateUse1: paired
+
+- func: step(Tensor(a!) x, Tensor(b!) y, int[2]? by=1, str eq="...i") -> (Tensor(a!), Tensor(b!))
+  doc: Writes through pointers.
+  dispatch:
+    CPU: step

@@ -46,3 +46,11 @@ def test_the_stubs_have_their_types(ops, tmp_path):
         "mypy", "-c", program, "--cache-dir", BUILT / ".mypy", cwd=tmp_path, MYPYPATH=BUILT
     )
     assert "tuple[list[torch._tensor.Tensor], int]" in printed.replace("builtins.", "")
+
+
+def test_autograd_learns_of_a_write_through_a_pointer(ops):
+    x, y, weight = torch.ones(1), torch.ones(1), torch.ones(1, requires_grad=True)
+    loss = (weight * y).sum()
+    assert [each.item() for each in ops.step(x, y, [2, 3])] == [3, -2]
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()

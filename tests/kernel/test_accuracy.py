@@ -10,8 +10,15 @@ import torch
 import yaml
 
 from opmint.kernel.functions import FUNCTIONS
-from tests.support.exact import assert_same, assert_within, stored
+from opmint.verify.stores import stored
+from tests.support.exact import assert_same, assert_within
 from tests.support.packages import BUILT, LIBRARY, build
+
+
+def erfcinv(y):
+    with mpmath.workdps(60 - int(mpmath.log10(y))):
+        return +mpmath.erfinv(1 - y)
+
 
 # Each function's exact twin, and the arguments to try.
 ANYWHERE = (-30, 30)
@@ -24,6 +31,8 @@ UNARY = {
     **{name: (getattr(mpmath, name), (0, 1e3)) for name in ("sqrt", "log", "log10", "log1p")},
     **{name: (getattr(mpmath, name), (-1, 1)) for name in ("asin", "acos", "erfinv")},
     "erf": (mpmath.erf, (-4, 4)),
+    "erfc": (mpmath.erfc, (-4, 26)),
+    "erfcinv": (erfcinv, (0, 2)),
     "exp2": (lambda x: 2**x, ANYWHERE),
     "log2": (lambda x: mpmath.log(x, 2), (0, 1e3)),
     "lgamma": (mpmath.loggamma, (0, 200)),
@@ -93,6 +102,19 @@ def test_a_function_is_within_4_ulp(ops, device, name, dtype):
     )
 
 
+@pytest.mark.parametrize(
+    ("name", "xs"),
+    [
+        ("i0", [k / 37 for k in range(1000)] + [2 - 2**-52, 2.0, 8 - 2**-50, 8.0]),
+        ("erfcinv", [1.7**-k for k in range(1, 1400, 9)] + [5e-324]),
+        ("erfinv", [math.tanh(k / 30) for k in range(1, 500)]),
+    ],
+)
+def test_each_piece_of_a_fitted_function_is_within_4_ulp(ops, device, name, xs):
+    result = getattr(ops, f"of_{name}")(xs, dtype=torch.float64, device=device)
+    assert_within(result, [UNARY[name][0](mpmath.mpf(x)) for x in xs], 4)
+
+
 @pytest.mark.parametrize("name", BINARY)
 def test_a_function_of_two_is_within_4_ulp(ops, device, name):
     xs = samples(*ANYWHERE)
@@ -133,6 +155,7 @@ def test_where_python_would_raise_the_result_is_infinite_or_nan(ops, device, dty
         (ops.of_sin, [-0.0, 0.0], [-0.0, 0.0]),
         (ops.of_exp, [1e3, -inf], [inf, 0.0]),
         (ops.of_erfinv, [1.0, -1.0, 2.0, nan, -0.0], [inf, -inf, nan, nan, -0.0]),
+        (ops.of_erfcinv, [0.0, 2.0, 1.0, -1.0, 3.0], [inf, -inf, 0.0, nan, nan]),
         (ops.of_i0, [0.0, -inf, 715.0, nan], [1.0, inf, inf, nan]),
     ]:
         assert_same(op(xs, dtype=dtype, device=device), stored(expected, dtype))

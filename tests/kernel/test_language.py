@@ -9,8 +9,9 @@ import torch
 import yaml
 from torch._subclasses.fake_tensor import FakeTensorMode
 
-from tests.support import reference
-from tests.support.exact import ALL, Refused, assert_same
+from opmint.verify import reference
+from opmint.verify.stores import Refused
+from tests.support.exact import ALL, assert_same
 from tests.support.packages import build
 
 REGISTRY = Path(__file__).with_name("language.yaml")

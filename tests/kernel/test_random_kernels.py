@@ -7,8 +7,10 @@ import pytest
 import torch
 import yaml
 
-from tests.support import random_kernels, reference
-from tests.support.exact import ALL, Refused, assert_same
+from opmint.verify import reference
+from opmint.verify.stores import Refused
+from tests.support import random_kernels
+from tests.support.exact import ALL, assert_same
 from tests.support.packages import BUILT
 
 SEEDS = range(*map(int, os.environ.get("OPMINT_SEEDS", "0:30").split(":")))
@@ -24,7 +26,8 @@ def ops(backend):
     BUILT.mkdir(parents=True, exist_ok=True)
     path = BUILT / "random.yaml"
     path.write_text(yaml.safe_dump(entries))
-    return backend.build(path, "random_ops")
+    # nvcc would take longer than the rest, and has met all that these are made of.
+    return backend.build(path, "random_ops", cuda=torch.cuda.is_available())
 
 
 @pytest.mark.parametrize("seed", SEEDS)

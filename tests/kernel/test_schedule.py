@@ -2,10 +2,12 @@
 
 import pytest
 
+from opmint.kernel.cases import cases
 from opmint.kernel.ir import BEFORE, INVARIANT, Node
 from opmint.kernel.lower import lower
 from opmint.kernel.precision import Precision, relaxed_calls
 from opmint.kernel.schedule import schedule
+from opmint.kernel.tables import tables
 from opmint.schema.parser import parse_schema
 
 ARGUMENTS = parse_schema("f(int n, float x, Scalar s, bool flag) -> Tensor").arguments
@@ -70,3 +72,27 @@ def test_a_function_is_only_as_exact_as_its_use_needs(value, precision):
     assert list(relaxed_calls(scheduled(f"out[h, i, j] = {value}")).values()) == [precision] * (
         precision is not None
     )
+
+
+@pytest.mark.parametrize(
+    ("value", "overs"),
+    [
+        ("exp(j) * h", [0b100]),
+        ("exp(i * j) * log(i) + h", [0b010, 0b110]),
+        ("exp(h) * j + j * 2", []),
+        ("exp(abs(h - j) + i) * i", ["add"]),
+        ("sin(h * i * j % n) + j", ["mod"]),
+        ("exp(h * i * j)", []),
+        ("normal() * h", []),
+    ],
+)
+def test_a_costly_value_that_would_be_repeated_is_tabled(value, overs):
+    found = [each.over for each in tables(scheduled(f"out[h, i, j] = {value}"))]
+    assert sorted(each.op if isinstance(each, Node) else each for each in found) == overs
+
+
+def test_a_test_that_guards_a_risk_is_bounded_on_each_side():
+    assert [
+        each.op for each in cases(scheduled("out[h, i, j] = 1 // (i - j) if i - j else 0"))
+    ] == ["sub"]
+    assert not cases(scheduled("out[h, i, j] = x if i - j else 0"))

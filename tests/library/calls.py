@@ -1,4 +1,4 @@
-"""One call of every overload of the standard library."""
+"""Calls of overloads of the standard library. `opmint verify` calls all of them."""
 
 import torch
 
@@ -12,6 +12,12 @@ def _self():
 FUNCTIONAL = {
     "empty.memory_format": lambda: (SIZE,),
     "empty_strided": lambda: (SIZE, [1, 2]),
+    "empty_permuted": lambda: (SIZE, [1, 0]),
+    "new_empty_strided": lambda: (_self(), SIZE, [1, 2]),
+    "logspace": lambda: (0, 2, 5),
+    "linspace.Tensor_Scalar": lambda: (torch.tensor(1), 2, 3),
+    "kaiser_window.beta": lambda: (5, True, 3.0),
+    "fft_fftfreq": lambda: (5,),
     "full": lambda: (SIZE, 2.5),
     "zeros": lambda: (SIZE,),
     "ones": lambda: (SIZE,),
@@ -37,6 +43,8 @@ FUNCTIONAL = {
 OUT = {
     "empty.out": "empty.memory_format",
     "arange.start_out": "arange.start_step",
+    "kaiser_window.beta_out": "kaiser_window.beta",
+    "linspace.Tensor_Scalar_out": "linspace.Tensor_Scalar",
     "eye.m_out": "eye.m",
     "hann_window.periodic_out": "hann_window.periodic",
     **{f"{name}.out": name for name in FUNCTIONAL if "." not in name},

@@ -86,3 +86,22 @@ def test_another_device_is_used_and_the_current_one_kept(mint):
         result = mint.arange(5, device=device)
         assert (result.device.index, torch.cuda.current_device()) == (1, 0)
         assert result.tolist() == [0, 1, 2, 3, 4]
+
+
+@pytest.mark.usefixtures("gpu")
+def test_each_replay_of_a_graph_draws_afresh_and_reads_afresh(mint):
+    lengths = torch.zeros(1, device="cuda")
+
+    def make():
+        draws = [mint.rand(50, device="cuda"), mint.randn(50, device="cuda")]
+        return *draws, mint.randperm(50, device="cuda"), mint.padding_mask(lengths, 50)
+
+    make()
+    graph, seen = torch.cuda.CUDAGraph(), []
+    with torch.cuda.graph(graph):
+        results = make()
+    for _ in range(3):
+        lengths += 1
+        graph.replay()
+        seen += [each.float().clone() for each in results]
+    assert len(torch.stack(seen).unique(dim=0)) == len(seen)

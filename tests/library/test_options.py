@@ -1,12 +1,13 @@
 """dtype, layout, device, pin_memory and memory_format, given or left out."""
 
 import itertools
+import re
 
 import pytest
 import torch
 
 from opmint.registry.load import load_registry
-from tests.library.calls import FUNCTIONAL, OUT, function, has_values, overload
+from tests.library.calls import FUNCTIONAL, function, has_values, overload
 from tests.support.exact import ALL, assert_same
 from tests.support.packages import LIBRARY
 
@@ -21,11 +22,19 @@ def default_float64():
     torch.set_default_dtype(torch.float32)
 
 
-def test_every_public_overload_has_a_call_here():
-    assert {name for name in OPERATORS if not name.startswith("_")} == {*FUNCTIONAL, *OUT}
+def test_every_dense_factory_of_torch_is_here():
+    theirs = {
+        str(each.name).removeprefix("aten::") + f".{each.overload_name}" * bool(each.overload_name)
+        for each in torch._C._jit_get_all_schemas()
+        if each.name.startswith("aten::") and "pin_memory" in (a.name for a in each.arguments)
+    }
+    others = r"_|sparse_|to\b|range|from_file|empty_quantized|.*names"
+    assert {name for name in theirs if not re.match(others, name)} <= OPERATORS.keys()
 
 
-@pytest.mark.parametrize("name", [name for name in (*FUNCTIONAL, *OUT) if "alibi" not in name])
+@pytest.mark.parametrize(
+    "name", [name for name, each in OPERATORS.items() if hasattr(torch.ops.aten, each.schema.name)]
+)
 def test_the_schema_is_that_of_torch(mint, name):
     packet, _, variant = name.partition(".")
     theirs = getattr(getattr(torch.ops.aten, packet), variant or "default")._schema

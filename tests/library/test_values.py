@@ -9,7 +9,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.exact import ALL, COMPLEX, FLOATING, INTEGRAL, assert_same, assert_within, stored
+from opmint.verify.stores import stored
+from tests.support.exact import ALL, COMPLEX, FLOATING, INTEGRAL, assert_same, assert_within
 
 # Around the width of a vector, a buffer, a CUDA block and a thread's share.
 LENGTHS = [0, 1, 2, 15, 16, 17, 33, 100, 1023, 1025, 2049, 8193, 70001]

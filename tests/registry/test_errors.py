@@ -91,6 +91,27 @@ CASES = {
     + "  dtypes: floating\n",
     "neither a Scalar argument": keys("dtype_from: [s, §n]"),
     "not an `int[]`": keys("strides: §n"),
+    "`dim_order` and `strides` both": keys("strides: size\n  dim_order: §size"),
+    "an element cannot decide a size, and `s` does": (
+        "- func: f(Scalar s, *, ...) -> Tensor\n  kernel: 'for i in grid(s): pass'\n"
+        "- func: g(Tensor t, *, ...) -> Tensor\n  forward: §f(t.item())\n"
+    ),
+    "this example lacks `size`": keys("examples:\n    - §(1, 2)"),
+    "passed for `int n`": keys("examples:\n    - (1, 2, [3])\n    - (§1.5, 2, [3])"),
+    "passed for `int[] size`": keys("examples: [[1, 2, §[[3]]]]"),
+    "not a Python literal": keys("examples:\n    - 1, §print(2), [3]"),
+    "an example cannot give `dtype`": keys("examples:\n    - 1, 2, [3], §dtype=int"),
+    # Ordinary operators
+    "this lacks pin_memory": f"- func: f(Tensor self, *, §{THREE}) -> Tensor\n",
+    "`scaeld.out` cannot be": "- func: scaled(Tensor x) -> Tensor\n  autogen: §scaeld.out\n",
+    "no default for a `Tensor[]`": "- func: f(Tensor x, Tensor[] y=§[]) -> Tensor\n",
+    "only default to None": "- func: f(Tensor x, int[]? y=§[1, 2]) -> Tensor\n",
+    "`k` has another result": "- {func: f(Tensor x) -> Tensor, dispatch: {CPU: k}}\n"
+    "- {func: §g(Tensor x) -> int, dispatch: {CPU: k}}\n",
+    "has the argument types of `f.out`": (
+        "- func: f.out(Tensor[] z, *, Tensor(a!) out) -> Tensor(a!)\n"
+        "- func: §f_out(Tensor(a!) o, Tensor[] z) -> Tensor(a!)\n"
+    ),
     "cannot be derived": keys("autogen: f.out, §g.out"),
     "needs a `size`": GOOD + "  autogen: §good_like\n",
     "unknown dispatch key `cpu`": keys("dispatch:\n    §cpu: f_cpu"),
@@ -115,7 +136,14 @@ CASES = {
     "a number is needed here, not a string": element("1 + §s"),
     "a number is needed here, not None": element("§None + 1"),
     "a complex number cannot": element("§1j < x"),
-    "cannot read a tensor's elements": element("§t[i]"),
+    "a tensor is no sequence": element("§len(t)"),
+    "not a tensor": element("§t + 1"),
+    "an integer is needed here, not": element("t[i, §x]"),
+    "`*` needs a tuple": element("t[§*items]"),
+    "cannot decide a size": kernel("m = 1 if t[0] else 2\nfor i in grid(n, §m):\n    pass"),
+    "a random draw cannot": kernel("for i in grid(§randrange(n)):\n    pass"),
+    "the arguments alone decide": element("§isinstance(t[i], int)"),
+    "`uniform` cannot take 1": element("§uniform(x)"),
     "does not fit in 128 bits": element("§" + "9" * 40),
     "`while n:` is not": kernel("§while n:\n    pass\nfor i in grid(n):\n    pass"),
     "no `grid` loop": kernel("§y = 1"),

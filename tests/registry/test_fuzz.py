@@ -44,6 +44,6 @@ def test_a_damaged_registry_gives_no_traceback(tmp_path, batch):
         except InputError as error:
             refused += bool(re.match(r".*damaged\.yaml:\d+:\d+: error: ", str(error)))
         else:
-            compile(files["_fakes/__init__.py"], "fakes", "exec")
+            compile(files["_runtime/__init__.py"], "runtime", "exec")
             compile(files["__init__.pyi"], "stub", "exec")
     assert refused > 30

@@ -16,7 +16,7 @@ from opmint.emit.outputs import outputs
 from opmint.emit.package import Package
 from opmint.emit.writer import mark_of
 from opmint.registry.load import load_registry
-from opmint.registry.project import Project
+from opmint.registry.project import Project, load_project
 from opmint.registry.selection import select
 
 ROOT = Path(__file__).parents[2]
@@ -39,7 +39,8 @@ def build(registry, namespace, sources=(), on_host=False, only=(), cuda=HAS_NVCC
         BUILT.mkdir(parents=True, exist_ok=True)
         (BUILT / "libcudart_static.a").write_bytes(b"!<arch>\n")
         toolchain = dataclasses.replace(toolchain, cuda=Cuda(MOCK / "nvcc", (), BUILT))
-    project = Project(registry, Path(), sources=tuple(sources))
+    own = load_project(registry).sources if registry == LIBRARY else ()
+    project = Project(registry, Path(), sources=(*own, *sources))
     with locked(BUILT / namespace) as lock:
         compile_in(BUILT / namespace, files, project, toolchain, lock)
     if str(BUILT) not in sys.path:
@@ -53,8 +54,8 @@ class Backend:
     device: str
     on_host: bool = False
 
-    def build(self, registry, namespace):
-        return build(registry, namespace, on_host=self.on_host)
+    def build(self, registry, namespace, **options):
+        return build(registry, namespace, on_host=self.on_host, **options)
 
 
 def program_output(sources, folder, namespace, flags):

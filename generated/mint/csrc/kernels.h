@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runtime/call.h"
-#include "runtime/number.h"
+#include "runtime/elements.h"
 
 namespace mint_kernels::empty_memory_format {
 struct Args {
@@ -19,6 +19,14 @@ struct Args {
 };
 void run(opmint::Call& call, const Args& args);
 } // namespace mint_kernels::empty_strided
+
+namespace mint_kernels::empty_permuted {
+struct Args {
+  opmint::List<int64_t> size;
+  opmint::List<int64_t> physical_layout;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::empty_permuted
 
 namespace mint_kernels::full {
 struct Args {
@@ -53,6 +61,16 @@ struct Args {
 void run(opmint::Call& call, const Args& args);
 } // namespace mint_kernels::linspace
 
+namespace mint_kernels::logspace {
+struct Args {
+  opmint::Number start;
+  opmint::Number end;
+  int64_t steps;
+  double base;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::logspace
+
 namespace mint_kernels::eye_m {
 struct Args {
   int64_t n;
@@ -69,6 +87,57 @@ struct Args {
 void run(opmint::Call& call, const Args& args);
 } // namespace mint_kernels::hann_window_periodic
 
+namespace mint_kernels::hamming_window_periodic_alpha_beta {
+struct Args {
+  int64_t window_length;
+  bool periodic;
+  double alpha;
+  double beta;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::hamming_window_periodic_alpha_beta
+
+namespace mint_kernels::blackman_window_periodic {
+struct Args {
+  int64_t window_length;
+  bool periodic;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::blackman_window_periodic
+
+namespace mint_kernels::bartlett_window_periodic {
+struct Args {
+  int64_t window_length;
+  bool periodic;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::bartlett_window_periodic
+
+namespace mint_kernels::kaiser_window_beta {
+struct Args {
+  int64_t window_length;
+  bool periodic;
+  double beta;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::kaiser_window_beta
+
+namespace mint_kernels::fft_fftfreq {
+struct Args {
+  int64_t n;
+  double d;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::fft_fftfreq
+
+namespace mint_kernels::fft_rfftfreq {
+struct Args {
+  int64_t n;
+  double d;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::fft_rfftfreq
+
 namespace mint_kernels::_triangle_indices {
 struct Args {
   int64_t row;
@@ -79,6 +148,61 @@ struct Args {
 void run(opmint::Call& call, const Args& args);
 } // namespace mint_kernels::_triangle_indices
 
+namespace mint_kernels::rand_generator {
+struct Args {
+  opmint::List<int64_t> size;
+  opmint::Elements seed;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::rand_generator
+
+namespace mint_kernels::normal_float_float {
+struct Args {
+  double mean;
+  double std_;
+  opmint::List<int64_t> size;
+  opmint::Elements seed;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::normal_float_float
+
+namespace mint_kernels::_randint {
+struct Args {
+  opmint::Number low;
+  opmint::Number high;
+  opmint::List<int64_t> size;
+  opmint::Elements seed;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::_randint
+
+namespace mint_kernels::randperm_generator {
+struct Args {
+  int64_t n;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::randperm_generator
+
+namespace mint_kernels::trunc_normal {
+struct Args {
+  opmint::List<int64_t> size;
+  double mean;
+  double std_;
+  double a;
+  double b;
+  opmint::Elements seed;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::trunc_normal
+
+namespace mint_kernels::causal_mask {
+struct Args {
+  int64_t queries;
+  opmint::Optional<int64_t> keys;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::causal_mask
+
 namespace mint_kernels::alibi_bias {
 struct Args {
   int64_t heads;
@@ -86,3 +210,117 @@ struct Args {
 };
 void run(opmint::Call& call, const Args& args);
 } // namespace mint_kernels::alibi_bias
+
+namespace mint_kernels::rope_cache_llama3 {
+struct Args {
+  int64_t n;
+  int64_t dim;
+  double base;
+  double factor;
+  double low;
+  double high;
+  int64_t trained;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::rope_cache_llama3
+
+namespace mint_kernels::sinusoid_table {
+struct Args {
+  int64_t n;
+  int64_t dim;
+  double base;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::sinusoid_table
+
+namespace mint_kernels::timestep_embedding {
+struct Args {
+  opmint::Tensor steps;
+  int64_t dim;
+  bool cos_first;
+  double shift;
+  double period;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::timestep_embedding
+
+namespace mint_kernels::sliding_window_bias {
+struct Args {
+  int64_t queries;
+  int64_t keys;
+  opmint::Optional<int64_t> window;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::sliding_window_bias
+
+namespace mint_kernels::padding_mask {
+struct Args {
+  opmint::Tensor lengths;
+  int64_t width;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::padding_mask
+
+namespace mint_kernels::t5_buckets {
+struct Args {
+  int64_t queries;
+  int64_t keys;
+  bool both_ways;
+  int64_t buckets;
+  int64_t horizon;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::t5_buckets
+
+namespace mint_kernels::mel_filterbank {
+struct Args {
+  int64_t bins;
+  int64_t mels;
+  double rate;
+  double f_min;
+  opmint::Optional<double> f_max;
+  opmint::Text norm;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::mel_filterbank
+
+namespace mint_kernels::dft_matrix {
+struct Args {
+  int64_t n;
+  bool inverse;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::dft_matrix
+
+namespace mint_kernels::hadamard {
+struct Args {
+  int64_t n;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::hadamard
+
+namespace mint_kernels::coordinate_grid {
+struct Args {
+  int64_t height;
+  int64_t width;
+  bool align_corners;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::coordinate_grid
+
+namespace mint_kernels::smooth_one_hot {
+struct Args {
+  opmint::Tensor labels;
+  int64_t classes;
+  double smoothing;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::smooth_one_hot
+
+namespace mint_kernels::tukey_window {
+struct Args {
+  int64_t n;
+  double alpha;
+};
+void run(opmint::Call& call, const Args& args);
+} // namespace mint_kernels::tukey_window

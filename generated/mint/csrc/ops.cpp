@@ -4,9 +4,50 @@
 #include "../native.h"
 #include "kernels.h"
 #include "runtime/glue.h"
+#include "runtime/inputs.h"
 
 namespace opmint::operators {
 namespace {
+
+namespace _randint {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      const at::Scalar&, const at::Scalar&, c10::SymIntArrayRef, std::optional<at::Generator>,
+      std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>);
+  static const Handle<Signature> found("mint::_randint", "");
+  return found;
+}
+
+at::Tensor select(
+    const at::Scalar& low, const at::Scalar& high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), low, high, size, generator, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    const at::Scalar& low, const at::Scalar& high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::_randint", /*dtypes=*/0x380088ff, dtype.value_or(at::ScalarType::Long),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  const opmint::Seed drawn(result, generator);
+  result.generate(
+      ::mint_kernels::_randint::run,
+      {
+      opmint::plain(low), opmint::plain(high), opmint::plain(opmint::concrete(size)),
+      drawn.elements()});
+  return result.finish();
+}
+
+} // namespace _randint
 
 namespace _triangle_indices {
 
@@ -255,6 +296,363 @@ at::Tensor& generated(
 
 } // namespace arange_start_out
 
+namespace bartlett_window {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>);
+  static const Handle<Signature> found("mint::bartlett_window", "");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::bartlett_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::bartlett_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(true)});
+  return result.finish();
+}
+
+} // namespace bartlett_window
+
+namespace bartlett_window_periodic {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::bartlett_window", "periodic");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::bartlett_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::bartlett_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(periodic)});
+  return result.finish();
+}
+
+} // namespace bartlett_window_periodic
+
+namespace bartlett_window_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, at::Tensor&);
+  static const Handle<Signature> found("mint::bartlett_window", "out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, out);
+}
+
+at::Tensor& generated(int64_t window_length, at::Tensor& out) {
+  opmint::Result result("mint::bartlett_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::bartlett_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(true)});
+  result.finish();
+  return out;
+}
+
+} // namespace bartlett_window_out
+
+namespace bartlett_window_periodic_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, bool, at::Tensor&);
+  static const Handle<Signature> found("mint::bartlett_window", "periodic_out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, bool periodic, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, periodic, out);
+}
+
+at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
+  opmint::Result result("mint::bartlett_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::bartlett_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(periodic)});
+  result.finish();
+  return out;
+}
+
+} // namespace bartlett_window_periodic_out
+
+namespace blackman_window {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>);
+  static const Handle<Signature> found("mint::blackman_window", "");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::blackman_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::blackman_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(true)});
+  return result.finish();
+}
+
+} // namespace blackman_window
+
+namespace blackman_window_periodic {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::blackman_window", "periodic");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::blackman_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::blackman_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(periodic)});
+  return result.finish();
+}
+
+} // namespace blackman_window_periodic
+
+namespace blackman_window_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, at::Tensor&);
+  static const Handle<Signature> found("mint::blackman_window", "out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, out);
+}
+
+at::Tensor& generated(int64_t window_length, at::Tensor& out) {
+  opmint::Result result("mint::blackman_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::blackman_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(true)});
+  result.finish();
+  return out;
+}
+
+} // namespace blackman_window_out
+
+namespace blackman_window_periodic_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, bool, at::Tensor&);
+  static const Handle<Signature> found("mint::blackman_window", "periodic_out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, bool periodic, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, periodic, out);
+}
+
+at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
+  opmint::Result result("mint::blackman_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::blackman_window_periodic::run,
+      {opmint::plain(window_length), opmint::plain(periodic)});
+  result.finish();
+  return out;
+}
+
+} // namespace blackman_window_periodic_out
+
+namespace causal_mask {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymInt, std::optional<c10::SymInt>, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::causal_mask", "");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymInt queries, std::optional<c10::SymInt> keys_2, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), queries, keys_2, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymInt queries, std::optional<c10::SymInt> keys_2, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::causal_mask", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::causal_mask::run,
+      {opmint::plain(opmint::concrete(queries)), opmint::plain(opmint::concrete(keys_2))});
+  return result.finish();
+}
+
+} // namespace causal_mask
+
+namespace causal_mask_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(c10::SymInt, std::optional<c10::SymInt>, at::Tensor&);
+  static const Handle<Signature> found("mint::causal_mask", "out");
+  return found;
+}
+
+at::Tensor& select(c10::SymInt queries, std::optional<c10::SymInt> keys_2, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), queries, keys_2, out);
+}
+
+at::Tensor& generated(c10::SymInt queries, std::optional<c10::SymInt> keys_2, at::Tensor& out) {
+  opmint::Result result("mint::causal_mask", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::causal_mask::run,
+      {opmint::plain(opmint::concrete(queries)), opmint::plain(opmint::concrete(keys_2))});
+  result.finish();
+  return out;
+}
+
+} // namespace causal_mask_out
+
+namespace coordinate_grid {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymInt, c10::SymInt, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::coordinate_grid", "");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymInt height, c10::SymInt width, bool align_corners, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), height, width, align_corners, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymInt height, c10::SymInt width, bool align_corners, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::coordinate_grid", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::coordinate_grid::run,
+      {
+      opmint::plain(opmint::concrete(height)), opmint::plain(opmint::concrete(width)),
+      opmint::plain(align_corners)});
+  return result.finish();
+}
+
+} // namespace coordinate_grid
+
+namespace dft_matrix {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymInt, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::dft_matrix", "");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymInt n, bool inverse, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, inverse, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymInt n, bool inverse, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::dft_matrix", /*dtypes=*/0x600, dtype.value_or(at::ScalarType::ComplexFloat),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::dft_matrix::run,
+      {opmint::plain(opmint::concrete(n)), opmint::plain(inverse)});
+  return result.finish();
+}
+
+} // namespace dft_matrix
+
 namespace empty_memory_format {
 
 const auto& handle() {
@@ -376,6 +774,66 @@ at::Tensor& generated(
 }
 
 } // namespace empty_like_out
+
+namespace empty_permuted {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymIntArrayRef, at::IntArrayRef, std::optional<at::ScalarType>,
+      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::empty_permuted", "");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymIntArrayRef size, at::IntArrayRef physical_layout, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), size, physical_layout, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymIntArrayRef size, at::IntArrayRef physical_layout, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::empty_permuted", /*dtypes=*/0x38008eff,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.set_dim_order("physical_layout", physical_layout);
+  result.generate(
+      ::mint_kernels::empty_permuted::run,
+      {opmint::plain(opmint::concrete(size)), opmint::plain(physical_layout)});
+  return result.finish();
+}
+
+} // namespace empty_permuted
+
+namespace empty_permuted_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(c10::SymIntArrayRef, at::IntArrayRef, at::Tensor&);
+  static const Handle<Signature> found("mint::empty_permuted", "out");
+  return found;
+}
+
+at::Tensor& select(c10::SymIntArrayRef size, at::IntArrayRef physical_layout, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), size, physical_layout, out);
+}
+
+at::Tensor& generated(c10::SymIntArrayRef size, at::IntArrayRef physical_layout, at::Tensor& out) {
+  opmint::Result result("mint::empty_permuted", /*dtypes=*/0x38008eff, out);
+  result.set_dim_order("physical_layout", physical_layout);
+  result.generate(
+      ::mint_kernels::empty_permuted::run,
+      {opmint::plain(opmint::concrete(size)), opmint::plain(physical_layout)});
+  result.finish();
+  return out;
+}
+
+} // namespace empty_permuted_out
 
 namespace empty_strided {
 
@@ -549,6 +1007,110 @@ at::Tensor& generated(c10::SymInt n, c10::SymInt m, at::Tensor& out) {
 
 } // namespace eye_m_out
 
+namespace fft_fftfreq {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::fft_fftfreq", "");
+  return found;
+}
+
+at::Tensor select(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, d, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::fft_fftfreq", /*dtypes=*/0x86e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(::mint_kernels::fft_fftfreq::run, {opmint::plain(n), opmint::plain(d)});
+  return result.finish();
+}
+
+} // namespace fft_fftfreq
+
+namespace fft_fftfreq_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, double, at::Tensor&);
+  static const Handle<Signature> found("mint::fft_fftfreq", "out");
+  return found;
+}
+
+at::Tensor& select(int64_t n, double d, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), n, d, out);
+}
+
+at::Tensor& generated(int64_t n, double d, at::Tensor& out) {
+  opmint::Result result("mint::fft_fftfreq", /*dtypes=*/0x86e0, out);
+  result.generate(::mint_kernels::fft_fftfreq::run, {opmint::plain(n), opmint::plain(d)});
+  result.finish();
+  return out;
+}
+
+} // namespace fft_fftfreq_out
+
+namespace fft_rfftfreq {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::fft_rfftfreq", "");
+  return found;
+}
+
+at::Tensor select(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, d, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::fft_rfftfreq", /*dtypes=*/0x86e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(::mint_kernels::fft_rfftfreq::run, {opmint::plain(n), opmint::plain(d)});
+  return result.finish();
+}
+
+} // namespace fft_rfftfreq
+
+namespace fft_rfftfreq_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, double, at::Tensor&);
+  static const Handle<Signature> found("mint::fft_rfftfreq", "out");
+  return found;
+}
+
+at::Tensor& select(int64_t n, double d, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), n, d, out);
+}
+
+at::Tensor& generated(int64_t n, double d, at::Tensor& out) {
+  opmint::Result result("mint::fft_rfftfreq", /*dtypes=*/0x86e0, out);
+  result.generate(::mint_kernels::fft_rfftfreq::run, {opmint::plain(n), opmint::plain(d)});
+  result.finish();
+  return out;
+}
+
+} // namespace fft_rfftfreq_out
+
 namespace full {
 
 const auto& handle() {
@@ -674,6 +1236,304 @@ at::Tensor& generated(
 
 } // namespace full_like_out
 
+namespace hadamard {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      c10::SymInt, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::hadamard", "");
+  return found;
+}
+
+at::Tensor select(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), n, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor generated(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::hadamard", /*dtypes=*/0x80fe, dtype ? *dtype : c10::get_default_dtype_as_scalartype(),
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(::mint_kernels::hadamard::run, {opmint::plain(opmint::concrete(n))});
+  return result.finish();
+}
+
+} // namespace hadamard
+
+namespace hadamard_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(c10::SymInt, at::Tensor&);
+  static const Handle<Signature> found("mint::hadamard", "out");
+  return found;
+}
+
+at::Tensor& select(c10::SymInt n, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), n, out);
+}
+
+at::Tensor& generated(c10::SymInt n, at::Tensor& out) {
+  opmint::Result result("mint::hadamard", /*dtypes=*/0x80fe, out);
+  result.generate(::mint_kernels::hadamard::run, {opmint::plain(opmint::concrete(n))});
+  result.finish();
+  return out;
+}
+
+} // namespace hadamard_out
+
+namespace hamming_window {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>);
+  static const Handle<Signature> found("mint::hamming_window", "");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, dtype, layout,
+      device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::hamming_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(true), opmint::plain(0.54), opmint::plain(0.46)});
+  return result.finish();
+}
+
+} // namespace hamming_window
+
+namespace hamming_window_periodic {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::hamming_window", "periodic");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, dtype,
+      layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::hamming_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(periodic), opmint::plain(0.54),
+      opmint::plain(0.46)});
+  return result.finish();
+}
+
+} // namespace hamming_window_periodic
+
+namespace hamming_window_periodic_alpha {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, bool, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::hamming_window", "periodic_alpha");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, bool periodic, double alpha, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, alpha,
+      dtype, layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, bool periodic, double alpha, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::hamming_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(periodic), opmint::plain(alpha),
+      opmint::plain(0.46)});
+  return result.finish();
+}
+
+} // namespace hamming_window_periodic_alpha
+
+namespace hamming_window_periodic_alpha_beta {
+
+const auto& handle() {
+  using Signature = at::Tensor(
+      int64_t, bool, double, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::hamming_window", "periodic_alpha_beta");
+  return found;
+}
+
+at::Tensor select(
+    int64_t window_length, bool periodic, double alpha, double beta,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return handle().call_backend(
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, alpha,
+      beta, dtype, layout, device, pin_memory);
+}
+
+at::Tensor generated(
+    int64_t window_length, bool periodic, double alpha, double beta,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  opmint::Result result(
+      "mint::hamming_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(periodic), opmint::plain(alpha),
+      opmint::plain(beta)});
+  return result.finish();
+}
+
+} // namespace hamming_window_periodic_alpha_beta
+
+namespace hamming_window_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, at::Tensor&);
+  static const Handle<Signature> found("mint::hamming_window", "out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, out);
+}
+
+at::Tensor& generated(int64_t window_length, at::Tensor& out) {
+  opmint::Result result("mint::hamming_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(true), opmint::plain(0.54), opmint::plain(0.46)});
+  result.finish();
+  return out;
+}
+
+} // namespace hamming_window_out
+
+namespace hamming_window_periodic_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, bool, at::Tensor&);
+  static const Handle<Signature> found("mint::hamming_window", "periodic_out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, bool periodic, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, periodic, out);
+}
+
+at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
+  opmint::Result result("mint::hamming_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(periodic), opmint::plain(0.54),
+      opmint::plain(0.46)});
+  result.finish();
+  return out;
+}
+
+} // namespace hamming_window_periodic_out
+
+namespace hamming_window_periodic_alpha_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, bool, double, at::Tensor&);
+  static const Handle<Signature> found("mint::hamming_window", "periodic_alpha_out");
+  return found;
+}
+
+at::Tensor& select(int64_t window_length, bool periodic, double alpha, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, periodic, alpha, out);
+}
+
+at::Tensor& generated(int64_t window_length, bool periodic, double alpha, at::Tensor& out) {
+  opmint::Result result("mint::hamming_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(periodic), opmint::plain(alpha),
+      opmint::plain(0.46)});
+  result.finish();
+  return out;
+}
+
+} // namespace hamming_window_periodic_alpha_out
+
+namespace hamming_window_periodic_alpha_beta_out {
+
+const auto& handle() {
+  using Signature = at::Tensor&(int64_t, bool, double, double, at::Tensor&);
+  static const Handle<Signature> found("mint::hamming_window", "periodic_alpha_beta_out");
+  return found;
+}
+
+at::Tensor& select(
+    int64_t window_length, bool periodic, double alpha, double beta, at::Tensor& out) {
+  return handle().call_backend(
+      out.layout(), out.device(), window_length, periodic, alpha, beta, out);
+}
+
+at::Tensor& generated(
+    int64_t window_length, bool periodic, double alpha, double beta, at::Tensor& out) {
+  opmint::Result result("mint::hamming_window", /*dtypes=*/0x80e0, out);
+  result.generate(
+      ::mint_kernels::hamming_window_periodic_alpha_beta::run,
+      {
+      opmint::plain(window_length), opmint::plain(periodic), opmint::plain(alpha),
+      opmint::plain(beta)});
+  result.finish();
+  return out;
+}
+
+} // namespace hamming_window_periodic_alpha_beta_out
+
 namespace hann_window {
 
 const auto& handle() {
@@ -788,712 +1648,221 @@ at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
 
 } // namespace hann_window_periodic_out
 
-namespace linspace {
+namespace kaiser_window {
 
 const auto& handle() {
   using Signature = at::Tensor(
-      const at::Scalar&, const at::Scalar&, int64_t, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::linspace", "");
+      int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
+      std::optional<bool>);
+  static const Handle<Signature> found("mint::kaiser_window", "");
   return found;
 }
 
 at::Tensor select(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, dtype, layout,
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, dtype, layout,
       device, pin_memory);
 }
 
 at::Tensor generated(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   opmint::Result result(
-      "mint::linspace", /*dtypes=*/0x380086ff,
-      dtype ? *dtype : opmint::infer_dtype(opmint::plain(start), opmint::plain(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      "mint::kaiser_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint_kernels::linspace::run,
-      {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
+      ::mint_kernels::kaiser_window_beta::run,
+      {opmint::plain(window_length), opmint::plain(true), opmint::plain(12.0)});
   return result.finish();
 }
 
-} // namespace linspace
+} // namespace kaiser_window
 
-namespace linspace_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Scalar&, const at::Scalar&, int64_t, at::Tensor&);
-  static const Handle<Signature> found("mint::linspace", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), start, end, steps, out);
-}
-
-at::Tensor& generated(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps, at::Tensor& out) {
-  opmint::Result result("mint::linspace", /*dtypes=*/0x380086ff, out);
-  result.generate(
-      ::mint_kernels::linspace::run,
-      {opmint::plain(start), opmint::plain(end), opmint::plain(steps)});
-  result.finish();
-  return out;
-}
-
-} // namespace linspace_out
-
-namespace new_empty {
+namespace kaiser_window_periodic {
 
 const auto& handle() {
   using Signature = at::Tensor(
-      const at::Tensor&, c10::SymIntArrayRef, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::new_empty", "");
+      int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      std::optional<at::Device>, std::optional<bool>);
+  static const Handle<Signature> found("mint::kaiser_window", "periodic");
   return found;
 }
 
 at::Tensor select(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, size, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::new_empty", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
-  return result.finish();
-}
-
-} // namespace new_empty
-
-namespace new_empty_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::new_empty", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, size, out);
-}
-
-at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::new_empty", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::empty_memory_format::run, {opmint::plain(opmint::concrete(size))});
-  result.finish();
-  return out;
-}
-
-} // namespace new_empty_out
-
-namespace new_full {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, c10::SymIntArrayRef, const at::Scalar&, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::new_full", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, c10::SymIntArrayRef size, const at::Scalar& fill_value,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, size, fill_value, dtype,
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, dtype,
       layout, device, pin_memory);
 }
 
 at::Tensor generated(
-    const at::Tensor& self, c10::SymIntArrayRef size, const at::Scalar& fill_value,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::new_full", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(fill_value)});
-  return result.finish();
-}
-
-} // namespace new_full
-
-namespace new_full_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(
-      const at::Tensor&, c10::SymIntArrayRef, const at::Scalar&, at::Tensor&);
-  static const Handle<Signature> found("mint::new_full", "out");
-  return found;
-}
-
-at::Tensor& select(
-    const at::Tensor& self, c10::SymIntArrayRef size, const at::Scalar& fill_value,
-    at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, size, fill_value, out);
-}
-
-at::Tensor& generated(
-    const at::Tensor& self, c10::SymIntArrayRef size, const at::Scalar& fill_value,
-    at::Tensor& out) {
-  opmint::Result result("mint::new_full", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(fill_value)});
-  result.finish();
-  return out;
-}
-
-} // namespace new_full_out
-
-namespace new_ones {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, c10::SymIntArrayRef, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::new_ones", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, size, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   opmint::Result result(
-      "mint::new_ones", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
-  return result.finish();
-}
-
-} // namespace new_ones
-
-namespace new_ones_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::new_ones", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, size, out);
-}
-
-at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::new_ones", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
-  result.finish();
-  return out;
-}
-
-} // namespace new_ones_out
-
-namespace new_zeros {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, c10::SymIntArrayRef, std::optional<at::ScalarType>,
-      std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::new_zeros", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, size, dtype, layout,
-      device, pin_memory);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::new_zeros", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
-  return result.finish();
-}
-
-} // namespace new_zeros
-
-namespace new_zeros_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::new_zeros", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, size, out);
-}
-
-at::Tensor& generated(const at::Tensor& self, c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::new_zeros", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
-  result.finish();
-  return out;
-}
-
-} // namespace new_zeros_out
-
-namespace ones {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      c10::SymIntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::ones", "");
-  return found;
-}
-
-at::Tensor select(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), size, dtype, layout, device,
-      pin_memory);
-}
-
-at::Tensor generated(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::ones", /*dtypes=*/0x38008eff,
-      dtype ? *dtype : opmint::infer_dtype(opmint::plain(at::Scalar(1.0))),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
-  return result.finish();
-}
-
-} // namespace ones
-
-namespace ones_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::ones", "out");
-  return found;
-}
-
-at::Tensor& select(c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), size, out);
-}
-
-at::Tensor& generated(c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::ones", /*dtypes=*/0x38008eff, out);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(1.0))});
-  result.finish();
-  return out;
-}
-
-} // namespace ones_out
-
-namespace ones_like {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>, std::optional<at::MemoryFormat>);
-  static const Handle<Signature> found("mint::ones_like", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, dtype, layout, device,
-      pin_memory, memory_format);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  opmint::Result result(
-      "mint::ones_like", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.set_memory_format(memory_format, self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(1.0))});
-  return result.finish();
-}
-
-} // namespace ones_like
-
-namespace ones_like_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, std::optional<at::MemoryFormat>, at::Tensor&);
-  static const Handle<Signature> found("mint::ones_like", "out");
-  return found;
-}
-
-at::Tensor& select(
-    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, memory_format, out);
-}
-
-at::Tensor& generated(
-    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
-  opmint::Result result("mint::ones_like", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.set_memory_format(memory_format, self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(1.0))});
-  result.finish();
-  return out;
-}
-
-} // namespace ones_like_out
-
-namespace scalar_tensor {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::scalar_tensor", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Scalar& s, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), s, dtype, layout, device,
-      pin_memory);
-}
-
-at::Tensor generated(
-    const at::Scalar& s, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::scalar_tensor", /*dtypes=*/0x38008eff,
+      "mint::kaiser_window", /*dtypes=*/0x80e0,
       dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
       device.value_or(at::kCPU), pin_memory.value_or(false));
-  result.generate(::mint_kernels::scalar_tensor::run, {opmint::plain(s)});
+  result.generate(
+      ::mint_kernels::kaiser_window_beta::run,
+      {opmint::plain(window_length), opmint::plain(periodic), opmint::plain(12.0)});
   return result.finish();
 }
 
-} // namespace scalar_tensor
+} // namespace kaiser_window_periodic
 
-namespace scalar_tensor_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Scalar&, at::Tensor&);
-  static const Handle<Signature> found("mint::scalar_tensor", "out");
-  return found;
-}
-
-at::Tensor& select(const at::Scalar& s, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), s, out);
-}
-
-at::Tensor& generated(const at::Scalar& s, at::Tensor& out) {
-  opmint::Result result("mint::scalar_tensor", /*dtypes=*/0x38008eff, out);
-  result.generate(::mint_kernels::scalar_tensor::run, {opmint::plain(s)});
-  result.finish();
-  return out;
-}
-
-} // namespace scalar_tensor_out
-
-namespace tril_indices {
+namespace kaiser_window_beta {
 
 const auto& handle() {
   using Signature = at::Tensor(
-      int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
+      int64_t, bool, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::tril_indices", "");
+  static const Handle<Signature> found("mint::kaiser_window", "beta");
   return found;
 }
 
 at::Tensor select(
-    int64_t row, int64_t col, int64_t offset, std::optional<at::ScalarType> dtype,
+    int64_t window_length, bool periodic, double beta, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), row, col, offset, dtype, layout,
-      device, pin_memory);
+      layout.value_or(at::kStrided), device.value_or(at::kCPU), window_length, periodic, beta,
+      dtype, layout, device, pin_memory);
 }
 
 at::Tensor generated(
-    int64_t row, int64_t col, int64_t offset, std::optional<at::ScalarType> dtype,
+    int64_t window_length, bool periodic, double beta, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   opmint::Result result(
-      "mint::tril_indices", /*dtypes=*/0x18, dtype.value_or(at::ScalarType::Long),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      "mint::kaiser_window", /*dtypes=*/0x80e0,
+      dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
+      device.value_or(at::kCPU), pin_memory.value_or(false));
   result.generate(
-      ::mint_kernels::_triangle_indices::run,
-      {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(false)});
+      ::mint_kernels::kaiser_window_beta::run,
+      {opmint::plain(window_length), opmint::plain(periodic), opmint::plain(beta)});
   return result.finish();
 }
 
-} // namespace tril_indices
+} // namespace kaiser_window_beta
 
-namespace tril_indices_out {
+namespace kaiser_window_out {
 
 const auto& handle() {
-  using Signature = at::Tensor&(int64_t, int64_t, int64_t, at::Tensor&);
-  static const Handle<Signature> found("mint::tril_indices", "out");
+  using Signature = at::Tensor&(int64_t, at::Tensor&);
+  static const Handle<Signature> found("mint::kaiser_window", "out");
   return found;
 }
 
-at::Tensor& select(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), row, col, offset, out);
+at::Tensor& select(int64_t window_length, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, out);
 }
 
-at::Tensor& generated(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
-  opmint::Result result("mint::tril_indices", /*dtypes=*/0x18, out);
+at::Tensor& generated(int64_t window_length, at::Tensor& out) {
+  opmint::Result result("mint::kaiser_window", /*dtypes=*/0x80e0, out);
   result.generate(
-      ::mint_kernels::_triangle_indices::run,
-      {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(false)});
+      ::mint_kernels::kaiser_window_beta::run,
+      {opmint::plain(window_length), opmint::plain(true), opmint::plain(12.0)});
   result.finish();
   return out;
 }
 
-} // namespace tril_indices_out
+} // namespace kaiser_window_out
 
-namespace triu_indices {
+namespace kaiser_window_periodic_out {
 
 const auto& handle() {
-  using Signature = at::Tensor(
-      int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::triu_indices", "");
+  using Signature = at::Tensor&(int64_t, bool, at::Tensor&);
+  static const Handle<Signature> found("mint::kaiser_window", "periodic_out");
   return found;
 }
 
-at::Tensor select(
-    int64_t row, int64_t col, int64_t offset, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), row, col, offset, dtype, layout,
-      device, pin_memory);
+at::Tensor& select(int64_t window_length, bool periodic, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, periodic, out);
 }
 
-at::Tensor generated(
-    int64_t row, int64_t col, int64_t offset, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::triu_indices", /*dtypes=*/0x18, dtype.value_or(at::ScalarType::Long),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+at::Tensor& generated(int64_t window_length, bool periodic, at::Tensor& out) {
+  opmint::Result result("mint::kaiser_window", /*dtypes=*/0x80e0, out);
   result.generate(
-      ::mint_kernels::_triangle_indices::run,
-      {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(true)});
-  return result.finish();
-}
-
-} // namespace triu_indices
-
-namespace triu_indices_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(int64_t, int64_t, int64_t, at::Tensor&);
-  static const Handle<Signature> found("mint::triu_indices", "out");
-  return found;
-}
-
-at::Tensor& select(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), row, col, offset, out);
-}
-
-at::Tensor& generated(int64_t row, int64_t col, int64_t offset, at::Tensor& out) {
-  opmint::Result result("mint::triu_indices", /*dtypes=*/0x18, out);
-  result.generate(
-      ::mint_kernels::_triangle_indices::run,
-      {opmint::plain(row), opmint::plain(col), opmint::plain(offset), opmint::plain(true)});
+      ::mint_kernels::kaiser_window_beta::run,
+      {opmint::plain(window_length), opmint::plain(periodic), opmint::plain(12.0)});
   result.finish();
   return out;
 }
 
-} // namespace triu_indices_out
+} // namespace kaiser_window_periodic_out
 
-namespace zeros {
+namespace kaiser_window_beta_out {
 
 const auto& handle() {
-  using Signature = at::Tensor(
-      c10::SymIntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>);
-  static const Handle<Signature> found("mint::zeros", "");
+  using Signature = at::Tensor&(int64_t, bool, double, at::Tensor&);
+  static const Handle<Signature> found("mint::kaiser_window", "beta_out");
   return found;
 }
 
-at::Tensor select(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), size, dtype, layout, device,
-      pin_memory);
+at::Tensor& select(int64_t window_length, bool periodic, double beta, at::Tensor& out) {
+  return handle().call_backend(out.layout(), out.device(), window_length, periodic, beta, out);
 }
 
-at::Tensor generated(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  opmint::Result result(
-      "mint::zeros", /*dtypes=*/0x38008eff,
-      dtype ? *dtype : opmint::infer_dtype(opmint::plain(at::Scalar(0.0))),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+at::Tensor& generated(int64_t window_length, bool periodic, double beta, at::Tensor& out) {
+  opmint::Result result("mint::kaiser_window", /*dtypes=*/0x80e0, out);
   result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
-  return result.finish();
-}
-
-} // namespace zeros
-
-namespace zeros_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(c10::SymIntArrayRef, at::Tensor&);
-  static const Handle<Signature> found("mint::zeros", "out");
-  return found;
-}
-
-at::Tensor& select(c10::SymIntArrayRef size, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), size, out);
-}
-
-at::Tensor& generated(c10::SymIntArrayRef size, at::Tensor& out) {
-  opmint::Result result("mint::zeros", /*dtypes=*/0x38008eff, out);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(size)), opmint::plain(at::Scalar(0.0))});
+      ::mint_kernels::kaiser_window_beta::run,
+      {opmint::plain(window_length), opmint::plain(periodic), opmint::plain(beta)});
   result.finish();
   return out;
 }
 
-} // namespace zeros_out
-
-namespace zeros_like {
-
-const auto& handle() {
-  using Signature = at::Tensor(
-      const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
-      std::optional<at::Device>, std::optional<bool>, std::optional<at::MemoryFormat>);
-  static const Handle<Signature> found("mint::zeros_like", "");
-  return found;
-}
-
-at::Tensor select(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  return handle().call_backend(
-      layout.value_or(self.layout()), device.value_or(self.device()), self, dtype, layout, device,
-      pin_memory, memory_format);
-}
-
-at::Tensor generated(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  opmint::Result result(
-      "mint::zeros_like", /*dtypes=*/0x38008eff, dtype.value_or(self.scalar_type()),
-      layout.value_or(self.layout()), device.value_or(self.device()), pin_memory.value_or(false));
-  result.add_input(self);
-  result.set_memory_format(memory_format, self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
-  return result.finish();
-}
-
-} // namespace zeros_like
-
-namespace zeros_like_out {
-
-const auto& handle() {
-  using Signature = at::Tensor&(const at::Tensor&, std::optional<at::MemoryFormat>, at::Tensor&);
-  static const Handle<Signature> found("mint::zeros_like", "out");
-  return found;
-}
-
-at::Tensor& select(
-    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
-  return handle().call_backend(out.layout(), out.device(), self, memory_format, out);
-}
-
-at::Tensor& generated(
-    const at::Tensor& self, std::optional<at::MemoryFormat> memory_format, at::Tensor& out) {
-  opmint::Result result("mint::zeros_like", /*dtypes=*/0x38008eff, out);
-  result.add_input(self);
-  result.set_memory_format(memory_format, self);
-  result.generate(
-      ::mint_kernels::full::run,
-      {opmint::plain(opmint::concrete(self.sym_sizes())), opmint::plain(at::Scalar(0.0))});
-  result.finish();
-  return out;
-}
-
-} // namespace zeros_like_out
+} // namespace kaiser_window_beta_out
 
 } // namespace
 } // namespace opmint::operators
 
 namespace mint {
+
+at::Tensor _randint(
+    const at::Scalar& low, const at::Scalar& high, at::IntArrayRef size,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::_randint::handle().call(
+      low, high, opmint::symbolic(size), generator, dtype, layout, device, pin_memory);
+}
+
+at::Tensor _randint(
+    const at::Scalar& low, const at::Scalar& high, at::IntArrayRef size,
+    std::optional<at::Generator> generator, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::_randint", options);
+  return opmint::with_requires_grad(
+      opmint::operators::_randint::handle().call(
+      low, high, opmint::symbolic(size), generator,
+      c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(), options.device_opt(),
+      options.pinned_memory_opt()), options);
+}
+
+at::Tensor _randint_symint(
+    const at::Scalar& low, const at::Scalar& high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::_randint::handle().call(
+      low, high, size, generator, dtype, layout, device, pin_memory);
+}
+
+at::Tensor _randint_symint(
+    const at::Scalar& low, const at::Scalar& high, c10::SymIntArrayRef size,
+    std::optional<at::Generator> generator, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::_randint", options);
+  return opmint::with_requires_grad(
+      opmint::operators::_randint::handle().call(
+      low, high, size, generator, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
 
 at::Tensor _triangle_indices(
     int64_t row, int64_t col, int64_t offset, bool upper, std::optional<at::ScalarType> dtype,
@@ -1609,6 +1978,197 @@ at::Tensor& arange_out(
   return opmint::operators::arange_start_out::handle().call(start, end, step, out);
 }
 
+at::Tensor bartlett_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::bartlett_window::handle().call(
+      window_length, dtype, layout, device, pin_memory);
+}
+
+at::Tensor bartlett_window(int64_t window_length, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::bartlett_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::bartlett_window::handle().call(
+      window_length, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor bartlett_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::bartlett_window_periodic::handle().call(
+      window_length, periodic, dtype, layout, device, pin_memory);
+}
+
+at::Tensor bartlett_window(int64_t window_length, bool periodic, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::bartlett_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::bartlett_window_periodic::handle().call(
+      window_length, periodic, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& bartlett_window_out(at::Tensor& out, int64_t window_length) {
+  return opmint::operators::bartlett_window_out::handle().call(window_length, out);
+}
+
+at::Tensor& bartlett_window_out(at::Tensor& out, int64_t window_length, bool periodic) {
+  return opmint::operators::bartlett_window_periodic_out::handle().call(
+      window_length, periodic, out);
+}
+
+at::Tensor blackman_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::blackman_window::handle().call(
+      window_length, dtype, layout, device, pin_memory);
+}
+
+at::Tensor blackman_window(int64_t window_length, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::blackman_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::blackman_window::handle().call(
+      window_length, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor blackman_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::blackman_window_periodic::handle().call(
+      window_length, periodic, dtype, layout, device, pin_memory);
+}
+
+at::Tensor blackman_window(int64_t window_length, bool periodic, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::blackman_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::blackman_window_periodic::handle().call(
+      window_length, periodic, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& blackman_window_out(at::Tensor& out, int64_t window_length) {
+  return opmint::operators::blackman_window_out::handle().call(window_length, out);
+}
+
+at::Tensor& blackman_window_out(at::Tensor& out, int64_t window_length, bool periodic) {
+  return opmint::operators::blackman_window_periodic_out::handle().call(
+      window_length, periodic, out);
+}
+
+at::Tensor causal_mask(
+    int64_t queries, std::optional<int64_t> keys_2, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::causal_mask::handle().call(
+      opmint::symbolic(queries), opmint::symbolic(keys_2), dtype, layout, device, pin_memory);
+}
+
+at::Tensor causal_mask(int64_t queries, std::optional<int64_t> keys_2, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::causal_mask", options);
+  return opmint::with_requires_grad(
+      opmint::operators::causal_mask::handle().call(
+      opmint::symbolic(queries), opmint::symbolic(keys_2),
+      c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(), options.device_opt(),
+      options.pinned_memory_opt()), options);
+}
+
+at::Tensor causal_mask_symint(
+    c10::SymInt queries, std::optional<c10::SymInt> keys_2, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::causal_mask::handle().call(
+      queries, keys_2, dtype, layout, device, pin_memory);
+}
+
+at::Tensor causal_mask_symint(
+    c10::SymInt queries, std::optional<c10::SymInt> keys_2, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::causal_mask", options);
+  return opmint::with_requires_grad(
+      opmint::operators::causal_mask::handle().call(
+      queries, keys_2, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& causal_mask_out(at::Tensor& out, int64_t queries, std::optional<int64_t> keys_2) {
+  return opmint::operators::causal_mask_out::handle().call(
+      opmint::symbolic(queries), opmint::symbolic(keys_2), out);
+}
+
+at::Tensor& causal_mask_symint_out(
+    at::Tensor& out, c10::SymInt queries, std::optional<c10::SymInt> keys_2) {
+  return opmint::operators::causal_mask_out::handle().call(queries, keys_2, out);
+}
+
+at::Tensor coordinate_grid(
+    int64_t height, int64_t width, bool align_corners, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::coordinate_grid::handle().call(
+      opmint::symbolic(height), opmint::symbolic(width), align_corners, dtype, layout, device,
+      pin_memory);
+}
+
+at::Tensor coordinate_grid(
+    int64_t height, int64_t width, bool align_corners, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::coordinate_grid", options);
+  return opmint::with_requires_grad(
+      opmint::operators::coordinate_grid::handle().call(
+      opmint::symbolic(height), opmint::symbolic(width), align_corners,
+      c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(), options.device_opt(),
+      options.pinned_memory_opt()), options);
+}
+
+at::Tensor coordinate_grid_symint(
+    c10::SymInt height, c10::SymInt width, bool align_corners, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::coordinate_grid::handle().call(
+      height, width, align_corners, dtype, layout, device, pin_memory);
+}
+
+at::Tensor coordinate_grid_symint(
+    c10::SymInt height, c10::SymInt width, bool align_corners, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::coordinate_grid", options);
+  return opmint::with_requires_grad(
+      opmint::operators::coordinate_grid::handle().call(
+      height, width, align_corners, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor dft_matrix(
+    int64_t n, bool inverse, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::dft_matrix::handle().call(
+      opmint::symbolic(n), inverse, dtype, layout, device, pin_memory);
+}
+
+at::Tensor dft_matrix(int64_t n, bool inverse, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::dft_matrix", options);
+  return opmint::with_requires_grad(
+      opmint::operators::dft_matrix::handle().call(
+      opmint::symbolic(n), inverse, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor dft_matrix_symint(
+    c10::SymInt n, bool inverse, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::dft_matrix::handle().call(
+      n, inverse, dtype, layout, device, pin_memory);
+}
+
+at::Tensor dft_matrix_symint(c10::SymInt n, bool inverse, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::dft_matrix", options);
+  return opmint::with_requires_grad(
+      opmint::operators::dft_matrix::handle().call(
+      n, inverse, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
 at::Tensor empty(
     at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory,
@@ -1676,6 +2236,51 @@ at::Tensor empty_like(
 at::Tensor& empty_like_out(
     at::Tensor& out, const at::Tensor& self, std::optional<at::MemoryFormat> memory_format) {
   return opmint::operators::empty_like_out::handle().call(self, memory_format, out);
+}
+
+at::Tensor empty_permuted(
+    at::IntArrayRef size, at::IntArrayRef physical_layout, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::empty_permuted::handle().call(
+      opmint::symbolic(size), physical_layout, dtype, layout, device, pin_memory);
+}
+
+at::Tensor empty_permuted(
+    at::IntArrayRef size, at::IntArrayRef physical_layout, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::empty_permuted", options);
+  return opmint::with_requires_grad(
+      opmint::operators::empty_permuted::handle().call(
+      opmint::symbolic(size), physical_layout, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor empty_permuted_symint(
+    c10::SymIntArrayRef size, at::IntArrayRef physical_layout, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::empty_permuted::handle().call(
+      size, physical_layout, dtype, layout, device, pin_memory);
+}
+
+at::Tensor empty_permuted_symint(
+    c10::SymIntArrayRef size, at::IntArrayRef physical_layout, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::empty_permuted", options);
+  return opmint::with_requires_grad(
+      opmint::operators::empty_permuted::handle().call(
+      size, physical_layout, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& empty_permuted_out(
+    at::Tensor& out, at::IntArrayRef size, at::IntArrayRef physical_layout) {
+  return opmint::operators::empty_permuted_out::handle().call(
+      opmint::symbolic(size), physical_layout, out);
+}
+
+at::Tensor& empty_permuted_symint_out(
+    at::Tensor& out, c10::SymIntArrayRef size, at::IntArrayRef physical_layout) {
+  return opmint::operators::empty_permuted_out::handle().call(size, physical_layout, out);
 }
 
 at::Tensor empty_strided(
@@ -1797,6 +2402,42 @@ at::Tensor& eye_symint_out(at::Tensor& out, c10::SymInt n, c10::SymInt m) {
   return opmint::operators::eye_m_out::handle().call(n, m, out);
 }
 
+at::Tensor fft_fftfreq(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::fft_fftfreq::handle().call(n, d, dtype, layout, device, pin_memory);
+}
+
+at::Tensor fft_fftfreq(int64_t n, double d, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::fft_fftfreq", options);
+  return opmint::with_requires_grad(
+      opmint::operators::fft_fftfreq::handle().call(
+      n, d, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& fft_fftfreq_out(at::Tensor& out, int64_t n, double d) {
+  return opmint::operators::fft_fftfreq_out::handle().call(n, d, out);
+}
+
+at::Tensor fft_rfftfreq(
+    int64_t n, double d, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::fft_rfftfreq::handle().call(n, d, dtype, layout, device, pin_memory);
+}
+
+at::Tensor fft_rfftfreq(int64_t n, double d, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::fft_rfftfreq", options);
+  return opmint::with_requires_grad(
+      opmint::operators::fft_rfftfreq::handle().call(
+      n, d, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& fft_rfftfreq_out(at::Tensor& out, int64_t n, double d) {
+  return opmint::operators::fft_rfftfreq_out::handle().call(n, d, out);
+}
+
 at::Tensor full(
     at::IntArrayRef size, const at::Scalar& fill_value, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
@@ -1863,6 +2504,129 @@ at::Tensor& full_like_out(
   return opmint::operators::full_like_out::handle().call(self, fill_value, memory_format, out);
 }
 
+at::Tensor hadamard(
+    int64_t n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::hadamard::handle().call(
+      opmint::symbolic(n), dtype, layout, device, pin_memory);
+}
+
+at::Tensor hadamard(int64_t n, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hadamard", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hadamard::handle().call(
+      opmint::symbolic(n), c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor hadamard_symint(
+    c10::SymInt n, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::hadamard::handle().call(n, dtype, layout, device, pin_memory);
+}
+
+at::Tensor hadamard_symint(c10::SymInt n, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hadamard", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hadamard::handle().call(
+      n, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& hadamard_out(at::Tensor& out, int64_t n) {
+  return opmint::operators::hadamard_out::handle().call(opmint::symbolic(n), out);
+}
+
+at::Tensor& hadamard_symint_out(at::Tensor& out, c10::SymInt n) {
+  return opmint::operators::hadamard_out::handle().call(n, out);
+}
+
+at::Tensor hamming_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::hamming_window::handle().call(
+      window_length, dtype, layout, device, pin_memory);
+}
+
+at::Tensor hamming_window(int64_t window_length, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hamming_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hamming_window::handle().call(
+      window_length, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor hamming_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::hamming_window_periodic::handle().call(
+      window_length, periodic, dtype, layout, device, pin_memory);
+}
+
+at::Tensor hamming_window(int64_t window_length, bool periodic, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hamming_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hamming_window_periodic::handle().call(
+      window_length, periodic, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
+  return opmint::operators::hamming_window_periodic_alpha::handle().call(
+      window_length, periodic, alpha, dtype, layout, device, pin_memory);
+}
+
+at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hamming_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hamming_window_periodic_alpha::handle().call(
+      window_length, periodic, alpha, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, double beta,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+  return opmint::operators::hamming_window_periodic_alpha_beta::handle().call(
+      window_length, periodic, alpha, beta, dtype, layout, device, pin_memory);
+}
+
+at::Tensor hamming_window(
+    int64_t window_length, bool periodic, double alpha, double beta, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::hamming_window", options);
+  return opmint::with_requires_grad(
+      opmint::operators::hamming_window_periodic_alpha_beta::handle().call(
+      window_length, periodic, alpha, beta, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+}
+
+at::Tensor& hamming_window_out(at::Tensor& out, int64_t window_length) {
+  return opmint::operators::hamming_window_out::handle().call(window_length, out);
+}
+
+at::Tensor& hamming_window_out(at::Tensor& out, int64_t window_length, bool periodic) {
+  return opmint::operators::hamming_window_periodic_out::handle().call(
+      window_length, periodic, out);
+}
+
+at::Tensor& hamming_window_out(
+    at::Tensor& out, int64_t window_length, bool periodic, double alpha) {
+  return opmint::operators::hamming_window_periodic_alpha_out::handle().call(
+      window_length, periodic, alpha, out);
+}
+
+at::Tensor& hamming_window_out(
+    at::Tensor& out, int64_t window_length, bool periodic, double alpha, double beta) {
+  return opmint::operators::hamming_window_periodic_alpha_beta_out::handle().call(
+      window_length, periodic, alpha, beta, out);
+}
+
 at::Tensor hann_window(
     int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
@@ -1902,374 +2666,65 @@ at::Tensor& hann_window_out(at::Tensor& out, int64_t window_length, bool periodi
   return opmint::operators::hann_window_periodic_out::handle().call(window_length, periodic, out);
 }
 
-at::Tensor linspace(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+at::Tensor kaiser_window(
+    int64_t window_length, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::linspace::handle().call(
-      start, end, steps, dtype, layout, device, pin_memory);
+  return opmint::operators::kaiser_window::handle().call(
+      window_length, dtype, layout, device, pin_memory);
 }
 
-at::Tensor linspace(
-    const at::Scalar& start, const at::Scalar& end, int64_t steps, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::linspace", options);
+at::Tensor kaiser_window(int64_t window_length, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::kaiser_window", options);
   return opmint::with_requires_grad(
-      opmint::operators::linspace::handle().call(
-      start, end, steps, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
+      opmint::operators::kaiser_window::handle().call(
+      window_length, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
       options.device_opt(), options.pinned_memory_opt()), options);
 }
 
-at::Tensor& linspace_out(
-    at::Tensor& out, const at::Scalar& start, const at::Scalar& end, int64_t steps) {
-  return opmint::operators::linspace_out::handle().call(start, end, steps, out);
-}
-
-at::Tensor new_empty(
-    const at::Tensor& self, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
+at::Tensor kaiser_window(
+    int64_t window_length, bool periodic, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
-  return opmint::operators::new_empty::handle().call(
-      self, opmint::symbolic(size), dtype, layout, device, pin_memory);
+  return opmint::operators::kaiser_window_periodic::handle().call(
+      window_length, periodic, dtype, layout, device, pin_memory);
 }
 
-at::Tensor new_empty(const at::Tensor& self, at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_empty", options);
+at::Tensor kaiser_window(int64_t window_length, bool periodic, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::kaiser_window", options);
   return opmint::with_requires_grad(
-      opmint::operators::new_empty::handle().call(
-      self, opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
+      opmint::operators::kaiser_window_periodic::handle().call(
+      window_length, periodic, c10::optTypeMetaToScalarType(options.dtype_opt()),
       options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
 }
 
-at::Tensor new_empty_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
+at::Tensor kaiser_window(
+    int64_t window_length, bool periodic, double beta, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
-  return opmint::operators::new_empty::handle().call(self, size, dtype, layout, device, pin_memory);
+  return opmint::operators::kaiser_window_beta::handle().call(
+      window_length, periodic, beta, dtype, layout, device, pin_memory);
 }
 
-at::Tensor new_empty_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_empty", options);
+at::Tensor kaiser_window(
+    int64_t window_length, bool periodic, double beta, at::TensorOptions options) {
+  opmint::refuse_memory_format("mint::kaiser_window", options);
   return opmint::with_requires_grad(
-      opmint::operators::new_empty::handle().call(
-      self, size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& new_empty_out(at::Tensor& out, const at::Tensor& self, at::IntArrayRef size) {
-  return opmint::operators::new_empty_out::handle().call(self, opmint::symbolic(size), out);
-}
-
-at::Tensor& new_empty_symint_out(
-    at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size) {
-  return opmint::operators::new_empty_out::handle().call(self, size, out);
-}
-
-at::Tensor new_full(
-    const at::Tensor& self, at::IntArrayRef size, const at::Scalar& fill_value,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::new_full::handle().call(
-      self, opmint::symbolic(size), fill_value, dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_full(
-    const at::Tensor& self, at::IntArrayRef size, const at::Scalar& fill_value,
-    at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_full", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_full::handle().call(
-      self, opmint::symbolic(size), fill_value, c10::optTypeMetaToScalarType(options.dtype_opt()),
+      opmint::operators::kaiser_window_beta::handle().call(
+      window_length, periodic, beta, c10::optTypeMetaToScalarType(options.dtype_opt()),
       options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
 }
 
-at::Tensor new_full_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, const at::Scalar& fill_value,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::new_full::handle().call(
-      self, size, fill_value, dtype, layout, device, pin_memory);
+at::Tensor& kaiser_window_out(at::Tensor& out, int64_t window_length) {
+  return opmint::operators::kaiser_window_out::handle().call(window_length, out);
 }
 
-at::Tensor new_full_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, const at::Scalar& fill_value,
-    at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_full", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_full::handle().call(
-      self, size, fill_value, c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
+at::Tensor& kaiser_window_out(at::Tensor& out, int64_t window_length, bool periodic) {
+  return opmint::operators::kaiser_window_periodic_out::handle().call(window_length, periodic, out);
 }
 
-at::Tensor& new_full_out(
-    at::Tensor& out, const at::Tensor& self, at::IntArrayRef size, const at::Scalar& fill_value) {
-  return opmint::operators::new_full_out::handle().call(
-      self, opmint::symbolic(size), fill_value, out);
-}
-
-at::Tensor& new_full_symint_out(
-    at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size,
-    const at::Scalar& fill_value) {
-  return opmint::operators::new_full_out::handle().call(self, size, fill_value, out);
-}
-
-at::Tensor new_ones(
-    const at::Tensor& self, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_ones::handle().call(
-      self, opmint::symbolic(size), dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_ones(const at::Tensor& self, at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_ones", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_ones::handle().call(
-      self, opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor new_ones_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_ones::handle().call(self, size, dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_ones_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_ones", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_ones::handle().call(
-      self, size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& new_ones_out(at::Tensor& out, const at::Tensor& self, at::IntArrayRef size) {
-  return opmint::operators::new_ones_out::handle().call(self, opmint::symbolic(size), out);
-}
-
-at::Tensor& new_ones_symint_out(at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size) {
-  return opmint::operators::new_ones_out::handle().call(self, size, out);
-}
-
-at::Tensor new_zeros(
-    const at::Tensor& self, at::IntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_zeros::handle().call(
-      self, opmint::symbolic(size), dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_zeros(const at::Tensor& self, at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_zeros", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_zeros::handle().call(
-      self, opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor new_zeros_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::new_zeros::handle().call(self, size, dtype, layout, device, pin_memory);
-}
-
-at::Tensor new_zeros_symint(
-    const at::Tensor& self, c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::new_zeros", options);
-  return opmint::with_requires_grad(
-      opmint::operators::new_zeros::handle().call(
-      self, size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& new_zeros_out(at::Tensor& out, const at::Tensor& self, at::IntArrayRef size) {
-  return opmint::operators::new_zeros_out::handle().call(self, opmint::symbolic(size), out);
-}
-
-at::Tensor& new_zeros_symint_out(
-    at::Tensor& out, const at::Tensor& self, c10::SymIntArrayRef size) {
-  return opmint::operators::new_zeros_out::handle().call(self, size, out);
-}
-
-at::Tensor ones(
-    at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::ones::handle().call(
-      opmint::symbolic(size), dtype, layout, device, pin_memory);
-}
-
-at::Tensor ones(at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::ones", options);
-  return opmint::with_requires_grad(
-      opmint::operators::ones::handle().call(
-      opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor ones_symint(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::ones::handle().call(size, dtype, layout, device, pin_memory);
-}
-
-at::Tensor ones_symint(c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::ones", options);
-  return opmint::with_requires_grad(
-      opmint::operators::ones::handle().call(
-      size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& ones_out(at::Tensor& out, at::IntArrayRef size) {
-  return opmint::operators::ones_out::handle().call(opmint::symbolic(size), out);
-}
-
-at::Tensor& ones_symint_out(at::Tensor& out, c10::SymIntArrayRef size) {
-  return opmint::operators::ones_out::handle().call(size, out);
-}
-
-at::Tensor ones_like(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  return opmint::operators::ones_like::handle().call(
-      self, dtype, layout, device, pin_memory, memory_format);
-}
-
-at::Tensor ones_like(
-    const at::Tensor& self, at::TensorOptions options,
-    std::optional<at::MemoryFormat> memory_format) {
-  return opmint::with_requires_grad(
-      opmint::operators::ones_like::handle().call(
-      self, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt(),
-      opmint::memory_format_of(options, memory_format)), options);
-}
-
-at::Tensor& ones_like_out(
-    at::Tensor& out, const at::Tensor& self, std::optional<at::MemoryFormat> memory_format) {
-  return opmint::operators::ones_like_out::handle().call(self, memory_format, out);
-}
-
-at::Tensor scalar_tensor(
-    const at::Scalar& s, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::scalar_tensor::handle().call(s, dtype, layout, device, pin_memory);
-}
-
-at::Tensor scalar_tensor(const at::Scalar& s, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::scalar_tensor", options);
-  return opmint::with_requires_grad(
-      opmint::operators::scalar_tensor::handle().call(
-      s, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& scalar_tensor_out(at::Tensor& out, const at::Scalar& s) {
-  return opmint::operators::scalar_tensor_out::handle().call(s, out);
-}
-
-at::Tensor tril_indices(
-    int64_t row, int64_t col, int64_t offset, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::tril_indices::handle().call(
-      row, col, offset, dtype, layout, device, pin_memory);
-}
-
-at::Tensor tril_indices(int64_t row, int64_t col, int64_t offset, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::tril_indices", options);
-  return opmint::with_requires_grad(
-      opmint::operators::tril_indices::handle().call(
-      row, col, offset, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& tril_indices_out(at::Tensor& out, int64_t row, int64_t col, int64_t offset) {
-  return opmint::operators::tril_indices_out::handle().call(row, col, offset, out);
-}
-
-at::Tensor triu_indices(
-    int64_t row, int64_t col, int64_t offset, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
-  return opmint::operators::triu_indices::handle().call(
-      row, col, offset, dtype, layout, device, pin_memory);
-}
-
-at::Tensor triu_indices(int64_t row, int64_t col, int64_t offset, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::triu_indices", options);
-  return opmint::with_requires_grad(
-      opmint::operators::triu_indices::handle().call(
-      row, col, offset, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& triu_indices_out(at::Tensor& out, int64_t row, int64_t col, int64_t offset) {
-  return opmint::operators::triu_indices_out::handle().call(row, col, offset, out);
-}
-
-at::Tensor zeros(
-    at::IntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::zeros::handle().call(
-      opmint::symbolic(size), dtype, layout, device, pin_memory);
-}
-
-at::Tensor zeros(at::IntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::zeros", options);
-  return opmint::with_requires_grad(
-      opmint::operators::zeros::handle().call(
-      opmint::symbolic(size), c10::optTypeMetaToScalarType(options.dtype_opt()),
-      options.layout_opt(), options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor zeros_symint(
-    c10::SymIntArrayRef size, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
-  return opmint::operators::zeros::handle().call(size, dtype, layout, device, pin_memory);
-}
-
-at::Tensor zeros_symint(c10::SymIntArrayRef size, at::TensorOptions options) {
-  opmint::refuse_memory_format("mint::zeros", options);
-  return opmint::with_requires_grad(
-      opmint::operators::zeros::handle().call(
-      size, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt()), options);
-}
-
-at::Tensor& zeros_out(at::Tensor& out, at::IntArrayRef size) {
-  return opmint::operators::zeros_out::handle().call(opmint::symbolic(size), out);
-}
-
-at::Tensor& zeros_symint_out(at::Tensor& out, c10::SymIntArrayRef size) {
-  return opmint::operators::zeros_out::handle().call(size, out);
-}
-
-at::Tensor zeros_like(
-    const at::Tensor& self, std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory,
-    std::optional<at::MemoryFormat> memory_format) {
-  return opmint::operators::zeros_like::handle().call(
-      self, dtype, layout, device, pin_memory, memory_format);
-}
-
-at::Tensor zeros_like(
-    const at::Tensor& self, at::TensorOptions options,
-    std::optional<at::MemoryFormat> memory_format) {
-  return opmint::with_requires_grad(
-      opmint::operators::zeros_like::handle().call(
-      self, c10::optTypeMetaToScalarType(options.dtype_opt()), options.layout_opt(),
-      options.device_opt(), options.pinned_memory_opt(),
-      opmint::memory_format_of(options, memory_format)), options);
-}
-
-at::Tensor& zeros_like_out(
-    at::Tensor& out, const at::Tensor& self, std::optional<at::MemoryFormat> memory_format) {
-  return opmint::operators::zeros_like_out::handle().call(self, memory_format, out);
+at::Tensor& kaiser_window_out(at::Tensor& out, int64_t window_length, bool periodic, double beta) {
+  return opmint::operators::kaiser_window_beta_out::handle().call(
+      window_length, periodic, beta, out);
 }
 
 } // namespace mint
@@ -2283,6 +2738,10 @@ C10_EXPORT void set_host(opmint::Host host) {
 } // namespace mint_kernels
 
 TORCH_LIBRARY_FRAGMENT(mint, m) {
+  opmint::define(
+      m,
+      "_randint(Scalar low, Scalar high, SymInt[] size, Generator? generator=None, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag, at::Tag::nondeterministic_seeded});
   opmint::define(
       m,
       "_triangle_indices(int row, int col, int offset, bool upper, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
@@ -2314,6 +2773,51 @@ TORCH_LIBRARY_FRAGMENT(mint, m) {
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
+      "bartlett_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "bartlett_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "bartlett_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "bartlett_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "blackman_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "blackman_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "blackman_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "blackman_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "causal_mask(SymInt queries, SymInt? keys=None, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "causal_mask.out(SymInt queries, SymInt? keys=None, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "coordinate_grid(SymInt height, SymInt width, bool align_corners=True, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "dft_matrix(SymInt n, bool inverse=False, *, ScalarType? dtype=9, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
       "empty.memory_format(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
@@ -2327,6 +2831,14 @@ TORCH_LIBRARY_FRAGMENT(mint, m) {
   opmint::define(
       m,
       "empty_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "empty_permuted(SymInt[] size, int[] physical_layout, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "empty_permuted.out(SymInt[] size, int[] physical_layout, *, Tensor(a!) out) -> Tensor(a!)",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
@@ -2350,6 +2862,20 @@ TORCH_LIBRARY_FRAGMENT(mint, m) {
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
+      "fft_fftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "fft_fftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "fft_rfftfreq(int n, float d=1.0, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "fft_rfftfreq.out(int n, float d=1.0, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
       "full(SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
@@ -2362,6 +2888,43 @@ TORCH_LIBRARY_FRAGMENT(mint, m) {
   opmint::define(
       m,
       "full_like.out(Tensor self, Scalar fill_value, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hadamard(SymInt n, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "hadamard.out(SymInt n, *, Tensor(a!) out) -> Tensor(a!)", {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hamming_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hamming_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hamming_window.periodic_alpha(int window_length, bool periodic, float alpha, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hamming_window.periodic_alpha_beta(int window_length, bool periodic, float alpha, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "hamming_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hamming_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hamming_window.periodic_alpha_out(int window_length, bool periodic, float alpha, *, Tensor(a!) out) -> Tensor(a!)",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m,
+      "hamming_window.periodic_alpha_beta_out(int window_length, bool periodic, float alpha, float beta, *, Tensor(a!) out) -> Tensor(a!)",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
@@ -2380,92 +2943,31 @@ TORCH_LIBRARY_FRAGMENT(mint, m) {
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "linspace(Scalar start, Scalar end, int steps, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "linspace.out(Scalar start, Scalar end, int steps, *, Tensor(a!) out) -> Tensor(a!)",
+      "kaiser_window(int window_length, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_empty(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "new_empty.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)",
+      "kaiser_window.periodic(int window_length, bool periodic, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_full(Tensor self, SymInt[] size, Scalar fill_value, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      "kaiser_window.beta(int window_length, bool periodic, float beta, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
+      {at::Tag::pt2_compliant_tag});
+  opmint::define(
+      m, "kaiser_window.out(int window_length, *, Tensor(a!) out) -> Tensor(a!)",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_full.out(Tensor self, SymInt[] size, Scalar fill_value, *, Tensor(a!) out) -> Tensor(a!)",
+      "kaiser_window.periodic_out(int window_length, bool periodic, *, Tensor(a!) out) -> Tensor(a!)",
       {at::Tag::pt2_compliant_tag});
   opmint::define(
       m,
-      "new_ones(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "new_ones.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "new_zeros(Tensor self, SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "new_zeros.out(Tensor self, SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "ones(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "ones.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)", {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "ones_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "ones_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "scalar_tensor(Scalar s, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "scalar_tensor.out(Scalar s, *, Tensor(a!) out) -> Tensor(a!)",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "tril_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "tril_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "triu_indices(int row, int col, int offset=0, *, ScalarType? dtype=long, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "triu_indices.out(int row, int col, int offset=0, *, Tensor(a!) out) -> Tensor(a!)",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "zeros(SymInt[] size, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m, "zeros.out(SymInt[] size, *, Tensor(a!) out) -> Tensor(a!)", {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "zeros_like(Tensor self, *, ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None, MemoryFormat? memory_format=None) -> Tensor",
-      {at::Tag::pt2_compliant_tag});
-  opmint::define(
-      m,
-      "zeros_like.out(Tensor self, *, MemoryFormat? memory_format=None, Tensor(a!) out) -> Tensor(a!)",
+      "kaiser_window.beta_out(int window_length, bool periodic, float beta, *, Tensor(a!) out) -> Tensor(a!)",
       {at::Tag::pt2_compliant_tag});
 }
 
 TORCH_LIBRARY_IMPL(mint, BackendSelect, m) {
+  opmint::implement(m, "_randint", &opmint::operators::_randint::select);
   opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::select);
   opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::select);
   opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::select);
@@ -2474,53 +2976,81 @@ TORCH_LIBRARY_IMPL(mint, BackendSelect, m) {
   opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::select);
   opmint::implement(m, "arange.out", &opmint::operators::arange_out::select);
   opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::select);
+  opmint::implement(m, "bartlett_window", &opmint::operators::bartlett_window::select);
+  opmint::implement(
+      m, "bartlett_window.periodic", &opmint::operators::bartlett_window_periodic::select);
+  opmint::implement(m, "bartlett_window.out", &opmint::operators::bartlett_window_out::select);
+  opmint::implement(
+      m, "bartlett_window.periodic_out", &opmint::operators::bartlett_window_periodic_out::select);
+  opmint::implement(m, "blackman_window", &opmint::operators::blackman_window::select);
+  opmint::implement(
+      m, "blackman_window.periodic", &opmint::operators::blackman_window_periodic::select);
+  opmint::implement(m, "blackman_window.out", &opmint::operators::blackman_window_out::select);
+  opmint::implement(
+      m, "blackman_window.periodic_out", &opmint::operators::blackman_window_periodic_out::select);
+  opmint::implement(m, "causal_mask", &opmint::operators::causal_mask::select);
+  opmint::implement(m, "causal_mask.out", &opmint::operators::causal_mask_out::select);
+  opmint::implement(m, "coordinate_grid", &opmint::operators::coordinate_grid::select);
+  opmint::implement(m, "dft_matrix", &opmint::operators::dft_matrix::select);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::select);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::select);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::select);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::select);
+  opmint::implement(m, "empty_permuted", &opmint::operators::empty_permuted::select);
+  opmint::implement(m, "empty_permuted.out", &opmint::operators::empty_permuted_out::select);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::select);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::select);
   opmint::implement(m, "eye", &opmint::operators::eye::select);
   opmint::implement(m, "eye.m", &opmint::operators::eye_m::select);
   opmint::implement(m, "eye.out", &opmint::operators::eye_out::select);
   opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::select);
+  opmint::implement(m, "fft_fftfreq", &opmint::operators::fft_fftfreq::select);
+  opmint::implement(m, "fft_fftfreq.out", &opmint::operators::fft_fftfreq_out::select);
+  opmint::implement(m, "fft_rfftfreq", &opmint::operators::fft_rfftfreq::select);
+  opmint::implement(m, "fft_rfftfreq.out", &opmint::operators::fft_rfftfreq_out::select);
   opmint::implement(m, "full", &opmint::operators::full::select);
   opmint::implement(m, "full.out", &opmint::operators::full_out::select);
   opmint::implement(m, "full_like", &opmint::operators::full_like::select);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::select);
+  opmint::implement(m, "hadamard", &opmint::operators::hadamard::select);
+  opmint::implement(m, "hadamard.out", &opmint::operators::hadamard_out::select);
+  opmint::implement(m, "hamming_window", &opmint::operators::hamming_window::select);
+  opmint::implement(
+      m, "hamming_window.periodic", &opmint::operators::hamming_window_periodic::select);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha",
+      &opmint::operators::hamming_window_periodic_alpha::select);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta",
+      &opmint::operators::hamming_window_periodic_alpha_beta::select);
+  opmint::implement(m, "hamming_window.out", &opmint::operators::hamming_window_out::select);
+  opmint::implement(
+      m, "hamming_window.periodic_out", &opmint::operators::hamming_window_periodic_out::select);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_out",
+      &opmint::operators::hamming_window_periodic_alpha_out::select);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta_out",
+      &opmint::operators::hamming_window_periodic_alpha_beta_out::select);
   opmint::implement(m, "hann_window", &opmint::operators::hann_window::select);
   opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::select);
   opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::select);
   opmint::implement(
       m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::select);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::select);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::select);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::select);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::select);
-  opmint::implement(m, "new_full", &opmint::operators::new_full::select);
-  opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::select);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::select);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::select);
-  opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::select);
-  opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::select);
-  opmint::implement(m, "ones", &opmint::operators::ones::select);
-  opmint::implement(m, "ones.out", &opmint::operators::ones_out::select);
-  opmint::implement(m, "ones_like", &opmint::operators::ones_like::select);
-  opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::select);
-  opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::select);
-  opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::select);
-  opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::select);
-  opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::select);
-  opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::select);
-  opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::select);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::select);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::select);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::select);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::select);
+  opmint::implement(m, "kaiser_window", &opmint::operators::kaiser_window::select);
+  opmint::implement(
+      m, "kaiser_window.periodic", &opmint::operators::kaiser_window_periodic::select);
+  opmint::implement(m, "kaiser_window.beta", &opmint::operators::kaiser_window_beta::select);
+  opmint::implement(m, "kaiser_window.out", &opmint::operators::kaiser_window_out::select);
+  opmint::implement(
+      m, "kaiser_window.periodic_out", &opmint::operators::kaiser_window_periodic_out::select);
+  opmint::implement(
+      m, "kaiser_window.beta_out", &opmint::operators::kaiser_window_beta_out::select);
 }
 
 // A factory's result needs no gradient, whatever its arguments.
 TORCH_LIBRARY_IMPL(mint, Autograd, m) {
+  opmint::fall_through(m, "_randint");
   opmint::fall_through(m, "_triangle_indices");
   opmint::fall_through(m, "alibi_bias");
   opmint::fall_through(m, "alibi_bias.out");
@@ -2529,51 +3059,62 @@ TORCH_LIBRARY_IMPL(mint, Autograd, m) {
   opmint::fall_through(m, "arange.start_step");
   opmint::fall_through(m, "arange.out");
   opmint::fall_through(m, "arange.start_out");
+  opmint::fall_through(m, "bartlett_window");
+  opmint::fall_through(m, "bartlett_window.periodic");
+  opmint::fall_through(m, "bartlett_window.out");
+  opmint::fall_through(m, "bartlett_window.periodic_out");
+  opmint::fall_through(m, "blackman_window");
+  opmint::fall_through(m, "blackman_window.periodic");
+  opmint::fall_through(m, "blackman_window.out");
+  opmint::fall_through(m, "blackman_window.periodic_out");
+  opmint::fall_through(m, "causal_mask");
+  opmint::fall_through(m, "causal_mask.out");
+  opmint::fall_through(m, "coordinate_grid");
+  opmint::fall_through(m, "dft_matrix");
   opmint::fall_through(m, "empty.memory_format");
   opmint::fall_through(m, "empty.out");
   opmint::fall_through(m, "empty_like");
   opmint::fall_through(m, "empty_like.out");
+  opmint::fall_through(m, "empty_permuted");
+  opmint::fall_through(m, "empty_permuted.out");
   opmint::fall_through(m, "empty_strided");
   opmint::fall_through(m, "empty_strided.out");
   opmint::fall_through(m, "eye");
   opmint::fall_through(m, "eye.m");
   opmint::fall_through(m, "eye.out");
   opmint::fall_through(m, "eye.m_out");
+  opmint::fall_through(m, "fft_fftfreq");
+  opmint::fall_through(m, "fft_fftfreq.out");
+  opmint::fall_through(m, "fft_rfftfreq");
+  opmint::fall_through(m, "fft_rfftfreq.out");
   opmint::fall_through(m, "full");
   opmint::fall_through(m, "full.out");
   opmint::fall_through(m, "full_like");
   opmint::fall_through(m, "full_like.out");
+  opmint::fall_through(m, "hadamard");
+  opmint::fall_through(m, "hadamard.out");
+  opmint::fall_through(m, "hamming_window");
+  opmint::fall_through(m, "hamming_window.periodic");
+  opmint::fall_through(m, "hamming_window.periodic_alpha");
+  opmint::fall_through(m, "hamming_window.periodic_alpha_beta");
+  opmint::fall_through(m, "hamming_window.out");
+  opmint::fall_through(m, "hamming_window.periodic_out");
+  opmint::fall_through(m, "hamming_window.periodic_alpha_out");
+  opmint::fall_through(m, "hamming_window.periodic_alpha_beta_out");
   opmint::fall_through(m, "hann_window");
   opmint::fall_through(m, "hann_window.periodic");
   opmint::fall_through(m, "hann_window.out");
   opmint::fall_through(m, "hann_window.periodic_out");
-  opmint::fall_through(m, "linspace");
-  opmint::fall_through(m, "linspace.out");
-  opmint::fall_through(m, "new_empty");
-  opmint::fall_through(m, "new_empty.out");
-  opmint::fall_through(m, "new_full");
-  opmint::fall_through(m, "new_full.out");
-  opmint::fall_through(m, "new_ones");
-  opmint::fall_through(m, "new_ones.out");
-  opmint::fall_through(m, "new_zeros");
-  opmint::fall_through(m, "new_zeros.out");
-  opmint::fall_through(m, "ones");
-  opmint::fall_through(m, "ones.out");
-  opmint::fall_through(m, "ones_like");
-  opmint::fall_through(m, "ones_like.out");
-  opmint::fall_through(m, "scalar_tensor");
-  opmint::fall_through(m, "scalar_tensor.out");
-  opmint::fall_through(m, "tril_indices");
-  opmint::fall_through(m, "tril_indices.out");
-  opmint::fall_through(m, "triu_indices");
-  opmint::fall_through(m, "triu_indices.out");
-  opmint::fall_through(m, "zeros");
-  opmint::fall_through(m, "zeros.out");
-  opmint::fall_through(m, "zeros_like");
-  opmint::fall_through(m, "zeros_like.out");
+  opmint::fall_through(m, "kaiser_window");
+  opmint::fall_through(m, "kaiser_window.periodic");
+  opmint::fall_through(m, "kaiser_window.beta");
+  opmint::fall_through(m, "kaiser_window.out");
+  opmint::fall_through(m, "kaiser_window.periodic_out");
+  opmint::fall_through(m, "kaiser_window.beta_out");
 }
 
 TORCH_LIBRARY_IMPL(mint, CPU, m) {
+  opmint::implement(m, "_randint", &opmint::operators::_randint::generated);
   opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
   opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
   opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
@@ -2582,53 +3123,83 @@ TORCH_LIBRARY_IMPL(mint, CPU, m) {
   opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
   opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
   opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
+  opmint::implement(m, "bartlett_window", &opmint::operators::bartlett_window::generated);
+  opmint::implement(
+      m, "bartlett_window.periodic", &opmint::operators::bartlett_window_periodic::generated);
+  opmint::implement(m, "bartlett_window.out", &opmint::operators::bartlett_window_out::generated);
+  opmint::implement(
+      m, "bartlett_window.periodic_out",
+      &opmint::operators::bartlett_window_periodic_out::generated);
+  opmint::implement(m, "blackman_window", &opmint::operators::blackman_window::generated);
+  opmint::implement(
+      m, "blackman_window.periodic", &opmint::operators::blackman_window_periodic::generated);
+  opmint::implement(m, "blackman_window.out", &opmint::operators::blackman_window_out::generated);
+  opmint::implement(
+      m, "blackman_window.periodic_out",
+      &opmint::operators::blackman_window_periodic_out::generated);
+  opmint::implement(m, "causal_mask", &opmint::operators::causal_mask::generated);
+  opmint::implement(m, "causal_mask.out", &opmint::operators::causal_mask_out::generated);
+  opmint::implement(m, "coordinate_grid", &opmint::operators::coordinate_grid::generated);
+  opmint::implement(m, "dft_matrix", &opmint::operators::dft_matrix::generated);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::generated);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::generated);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::generated);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::generated);
+  opmint::implement(m, "empty_permuted", &opmint::operators::empty_permuted::generated);
+  opmint::implement(m, "empty_permuted.out", &opmint::operators::empty_permuted_out::generated);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::generated);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::generated);
   opmint::implement(m, "eye", &opmint::operators::eye::generated);
   opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
   opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
   opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
+  opmint::implement(m, "fft_fftfreq", &opmint::operators::fft_fftfreq::generated);
+  opmint::implement(m, "fft_fftfreq.out", &opmint::operators::fft_fftfreq_out::generated);
+  opmint::implement(m, "fft_rfftfreq", &opmint::operators::fft_rfftfreq::generated);
+  opmint::implement(m, "fft_rfftfreq.out", &opmint::operators::fft_rfftfreq_out::generated);
   opmint::implement(m, "full", &opmint::operators::full::generated);
   opmint::implement(m, "full.out", &opmint::operators::full_out::generated);
   opmint::implement(m, "full_like", &opmint::operators::full_like::generated);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::generated);
+  opmint::implement(m, "hadamard", &opmint::operators::hadamard::generated);
+  opmint::implement(m, "hadamard.out", &opmint::operators::hadamard_out::generated);
+  opmint::implement(m, "hamming_window", &opmint::operators::hamming_window::generated);
+  opmint::implement(
+      m, "hamming_window.periodic", &opmint::operators::hamming_window_periodic::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha",
+      &opmint::operators::hamming_window_periodic_alpha::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta",
+      &opmint::operators::hamming_window_periodic_alpha_beta::generated);
+  opmint::implement(m, "hamming_window.out", &opmint::operators::hamming_window_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_out", &opmint::operators::hamming_window_periodic_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_out",
+      &opmint::operators::hamming_window_periodic_alpha_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta_out",
+      &opmint::operators::hamming_window_periodic_alpha_beta_out::generated);
   opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
   opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
   opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
   opmint::implement(
       m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
-  opmint::implement(m, "new_full", &opmint::operators::new_full::generated);
-  opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::generated);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
-  opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::generated);
-  opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::generated);
-  opmint::implement(m, "ones", &opmint::operators::ones::generated);
-  opmint::implement(m, "ones.out", &opmint::operators::ones_out::generated);
-  opmint::implement(m, "ones_like", &opmint::operators::ones_like::generated);
-  opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::generated);
-  opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::generated);
-  opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::generated);
-  opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::generated);
-  opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::generated);
-  opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::generated);
-  opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::generated);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
+  opmint::implement(m, "kaiser_window", &opmint::operators::kaiser_window::generated);
+  opmint::implement(
+      m, "kaiser_window.periodic", &opmint::operators::kaiser_window_periodic::generated);
+  opmint::implement(m, "kaiser_window.beta", &opmint::operators::kaiser_window_beta::generated);
+  opmint::implement(m, "kaiser_window.out", &opmint::operators::kaiser_window_out::generated);
+  opmint::implement(
+      m, "kaiser_window.periodic_out", &opmint::operators::kaiser_window_periodic_out::generated);
+  opmint::implement(
+      m, "kaiser_window.beta_out", &opmint::operators::kaiser_window_beta_out::generated);
 }
 
 #ifdef OPMINT_CUDA
 TORCH_LIBRARY_IMPL(mint, CUDA, m) {
+  opmint::implement(m, "_randint", &opmint::operators::_randint::generated);
   opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
   opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
   opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
@@ -2637,53 +3208,83 @@ TORCH_LIBRARY_IMPL(mint, CUDA, m) {
   opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
   opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
   opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
+  opmint::implement(m, "bartlett_window", &opmint::operators::bartlett_window::generated);
+  opmint::implement(
+      m, "bartlett_window.periodic", &opmint::operators::bartlett_window_periodic::generated);
+  opmint::implement(m, "bartlett_window.out", &opmint::operators::bartlett_window_out::generated);
+  opmint::implement(
+      m, "bartlett_window.periodic_out",
+      &opmint::operators::bartlett_window_periodic_out::generated);
+  opmint::implement(m, "blackman_window", &opmint::operators::blackman_window::generated);
+  opmint::implement(
+      m, "blackman_window.periodic", &opmint::operators::blackman_window_periodic::generated);
+  opmint::implement(m, "blackman_window.out", &opmint::operators::blackman_window_out::generated);
+  opmint::implement(
+      m, "blackman_window.periodic_out",
+      &opmint::operators::blackman_window_periodic_out::generated);
+  opmint::implement(m, "causal_mask", &opmint::operators::causal_mask::generated);
+  opmint::implement(m, "causal_mask.out", &opmint::operators::causal_mask_out::generated);
+  opmint::implement(m, "coordinate_grid", &opmint::operators::coordinate_grid::generated);
+  opmint::implement(m, "dft_matrix", &opmint::operators::dft_matrix::generated);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::generated);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::generated);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::generated);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::generated);
+  opmint::implement(m, "empty_permuted", &opmint::operators::empty_permuted::generated);
+  opmint::implement(m, "empty_permuted.out", &opmint::operators::empty_permuted_out::generated);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::generated);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::generated);
   opmint::implement(m, "eye", &opmint::operators::eye::generated);
   opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
   opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
   opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
+  opmint::implement(m, "fft_fftfreq", &opmint::operators::fft_fftfreq::generated);
+  opmint::implement(m, "fft_fftfreq.out", &opmint::operators::fft_fftfreq_out::generated);
+  opmint::implement(m, "fft_rfftfreq", &opmint::operators::fft_rfftfreq::generated);
+  opmint::implement(m, "fft_rfftfreq.out", &opmint::operators::fft_rfftfreq_out::generated);
   opmint::implement(m, "full", &opmint::operators::full::generated);
   opmint::implement(m, "full.out", &opmint::operators::full_out::generated);
   opmint::implement(m, "full_like", &opmint::operators::full_like::generated);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::generated);
+  opmint::implement(m, "hadamard", &opmint::operators::hadamard::generated);
+  opmint::implement(m, "hadamard.out", &opmint::operators::hadamard_out::generated);
+  opmint::implement(m, "hamming_window", &opmint::operators::hamming_window::generated);
+  opmint::implement(
+      m, "hamming_window.periodic", &opmint::operators::hamming_window_periodic::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha",
+      &opmint::operators::hamming_window_periodic_alpha::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta",
+      &opmint::operators::hamming_window_periodic_alpha_beta::generated);
+  opmint::implement(m, "hamming_window.out", &opmint::operators::hamming_window_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_out", &opmint::operators::hamming_window_periodic_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_out",
+      &opmint::operators::hamming_window_periodic_alpha_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta_out",
+      &opmint::operators::hamming_window_periodic_alpha_beta_out::generated);
   opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
   opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
   opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
   opmint::implement(
       m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
-  opmint::implement(m, "new_full", &opmint::operators::new_full::generated);
-  opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::generated);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
-  opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::generated);
-  opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::generated);
-  opmint::implement(m, "ones", &opmint::operators::ones::generated);
-  opmint::implement(m, "ones.out", &opmint::operators::ones_out::generated);
-  opmint::implement(m, "ones_like", &opmint::operators::ones_like::generated);
-  opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::generated);
-  opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::generated);
-  opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::generated);
-  opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::generated);
-  opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::generated);
-  opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::generated);
-  opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::generated);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
+  opmint::implement(m, "kaiser_window", &opmint::operators::kaiser_window::generated);
+  opmint::implement(
+      m, "kaiser_window.periodic", &opmint::operators::kaiser_window_periodic::generated);
+  opmint::implement(m, "kaiser_window.beta", &opmint::operators::kaiser_window_beta::generated);
+  opmint::implement(m, "kaiser_window.out", &opmint::operators::kaiser_window_out::generated);
+  opmint::implement(
+      m, "kaiser_window.periodic_out", &opmint::operators::kaiser_window_periodic_out::generated);
+  opmint::implement(
+      m, "kaiser_window.beta_out", &opmint::operators::kaiser_window_beta_out::generated);
 }
 #endif
 
 TORCH_LIBRARY_IMPL(mint, Meta, m) {
+  opmint::implement(m, "_randint", &opmint::operators::_randint::generated);
   opmint::implement(m, "_triangle_indices", &opmint::operators::_triangle_indices::generated);
   opmint::implement(m, "alibi_bias", &opmint::operators::alibi_bias::generated);
   opmint::implement(m, "alibi_bias.out", &opmint::operators::alibi_bias_out::generated);
@@ -2692,47 +3293,76 @@ TORCH_LIBRARY_IMPL(mint, Meta, m) {
   opmint::implement(m, "arange.start_step", &opmint::operators::arange_start_step::generated);
   opmint::implement(m, "arange.out", &opmint::operators::arange_out::generated);
   opmint::implement(m, "arange.start_out", &opmint::operators::arange_start_out::generated);
+  opmint::implement(m, "bartlett_window", &opmint::operators::bartlett_window::generated);
+  opmint::implement(
+      m, "bartlett_window.periodic", &opmint::operators::bartlett_window_periodic::generated);
+  opmint::implement(m, "bartlett_window.out", &opmint::operators::bartlett_window_out::generated);
+  opmint::implement(
+      m, "bartlett_window.periodic_out",
+      &opmint::operators::bartlett_window_periodic_out::generated);
+  opmint::implement(m, "blackman_window", &opmint::operators::blackman_window::generated);
+  opmint::implement(
+      m, "blackman_window.periodic", &opmint::operators::blackman_window_periodic::generated);
+  opmint::implement(m, "blackman_window.out", &opmint::operators::blackman_window_out::generated);
+  opmint::implement(
+      m, "blackman_window.periodic_out",
+      &opmint::operators::blackman_window_periodic_out::generated);
+  opmint::implement(m, "causal_mask", &opmint::operators::causal_mask::generated);
+  opmint::implement(m, "causal_mask.out", &opmint::operators::causal_mask_out::generated);
+  opmint::implement(m, "coordinate_grid", &opmint::operators::coordinate_grid::generated);
+  opmint::implement(m, "dft_matrix", &opmint::operators::dft_matrix::generated);
   opmint::implement(m, "empty.memory_format", &opmint::operators::empty_memory_format::generated);
   opmint::implement(m, "empty.out", &opmint::operators::empty_out::generated);
   opmint::implement(m, "empty_like", &opmint::operators::empty_like::generated);
   opmint::implement(m, "empty_like.out", &opmint::operators::empty_like_out::generated);
+  opmint::implement(m, "empty_permuted", &opmint::operators::empty_permuted::generated);
+  opmint::implement(m, "empty_permuted.out", &opmint::operators::empty_permuted_out::generated);
   opmint::implement(m, "empty_strided", &opmint::operators::empty_strided::generated);
   opmint::implement(m, "empty_strided.out", &opmint::operators::empty_strided_out::generated);
   opmint::implement(m, "eye", &opmint::operators::eye::generated);
   opmint::implement(m, "eye.m", &opmint::operators::eye_m::generated);
   opmint::implement(m, "eye.out", &opmint::operators::eye_out::generated);
   opmint::implement(m, "eye.m_out", &opmint::operators::eye_m_out::generated);
+  opmint::implement(m, "fft_fftfreq", &opmint::operators::fft_fftfreq::generated);
+  opmint::implement(m, "fft_fftfreq.out", &opmint::operators::fft_fftfreq_out::generated);
+  opmint::implement(m, "fft_rfftfreq", &opmint::operators::fft_rfftfreq::generated);
+  opmint::implement(m, "fft_rfftfreq.out", &opmint::operators::fft_rfftfreq_out::generated);
   opmint::implement(m, "full", &opmint::operators::full::generated);
   opmint::implement(m, "full.out", &opmint::operators::full_out::generated);
   opmint::implement(m, "full_like", &opmint::operators::full_like::generated);
   opmint::implement(m, "full_like.out", &opmint::operators::full_like_out::generated);
+  opmint::implement(m, "hadamard", &opmint::operators::hadamard::generated);
+  opmint::implement(m, "hadamard.out", &opmint::operators::hadamard_out::generated);
+  opmint::implement(m, "hamming_window", &opmint::operators::hamming_window::generated);
+  opmint::implement(
+      m, "hamming_window.periodic", &opmint::operators::hamming_window_periodic::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha",
+      &opmint::operators::hamming_window_periodic_alpha::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta",
+      &opmint::operators::hamming_window_periodic_alpha_beta::generated);
+  opmint::implement(m, "hamming_window.out", &opmint::operators::hamming_window_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_out", &opmint::operators::hamming_window_periodic_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_out",
+      &opmint::operators::hamming_window_periodic_alpha_out::generated);
+  opmint::implement(
+      m, "hamming_window.periodic_alpha_beta_out",
+      &opmint::operators::hamming_window_periodic_alpha_beta_out::generated);
   opmint::implement(m, "hann_window", &opmint::operators::hann_window::generated);
   opmint::implement(m, "hann_window.periodic", &opmint::operators::hann_window_periodic::generated);
   opmint::implement(m, "hann_window.out", &opmint::operators::hann_window_out::generated);
   opmint::implement(
       m, "hann_window.periodic_out", &opmint::operators::hann_window_periodic_out::generated);
-  opmint::implement(m, "linspace", &opmint::operators::linspace::generated);
-  opmint::implement(m, "linspace.out", &opmint::operators::linspace_out::generated);
-  opmint::implement(m, "new_empty", &opmint::operators::new_empty::generated);
-  opmint::implement(m, "new_empty.out", &opmint::operators::new_empty_out::generated);
-  opmint::implement(m, "new_full", &opmint::operators::new_full::generated);
-  opmint::implement(m, "new_full.out", &opmint::operators::new_full_out::generated);
-  opmint::implement(m, "new_ones", &opmint::operators::new_ones::generated);
-  opmint::implement(m, "new_ones.out", &opmint::operators::new_ones_out::generated);
-  opmint::implement(m, "new_zeros", &opmint::operators::new_zeros::generated);
-  opmint::implement(m, "new_zeros.out", &opmint::operators::new_zeros_out::generated);
-  opmint::implement(m, "ones", &opmint::operators::ones::generated);
-  opmint::implement(m, "ones.out", &opmint::operators::ones_out::generated);
-  opmint::implement(m, "ones_like", &opmint::operators::ones_like::generated);
-  opmint::implement(m, "ones_like.out", &opmint::operators::ones_like_out::generated);
-  opmint::implement(m, "scalar_tensor", &opmint::operators::scalar_tensor::generated);
-  opmint::implement(m, "scalar_tensor.out", &opmint::operators::scalar_tensor_out::generated);
-  opmint::implement(m, "tril_indices", &opmint::operators::tril_indices::generated);
-  opmint::implement(m, "tril_indices.out", &opmint::operators::tril_indices_out::generated);
-  opmint::implement(m, "triu_indices", &opmint::operators::triu_indices::generated);
-  opmint::implement(m, "triu_indices.out", &opmint::operators::triu_indices_out::generated);
-  opmint::implement(m, "zeros", &opmint::operators::zeros::generated);
-  opmint::implement(m, "zeros.out", &opmint::operators::zeros_out::generated);
-  opmint::implement(m, "zeros_like", &opmint::operators::zeros_like::generated);
-  opmint::implement(m, "zeros_like.out", &opmint::operators::zeros_like_out::generated);
+  opmint::implement(m, "kaiser_window", &opmint::operators::kaiser_window::generated);
+  opmint::implement(
+      m, "kaiser_window.periodic", &opmint::operators::kaiser_window_periodic::generated);
+  opmint::implement(m, "kaiser_window.beta", &opmint::operators::kaiser_window_beta::generated);
+  opmint::implement(m, "kaiser_window.out", &opmint::operators::kaiser_window_out::generated);
+  opmint::implement(
+      m, "kaiser_window.periodic_out", &opmint::operators::kaiser_window_periodic_out::generated);
+  opmint::implement(
+      m, "kaiser_window.beta_out", &opmint::operators::kaiser_window_beta_out::generated);
 }

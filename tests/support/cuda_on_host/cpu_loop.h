@@ -6,9 +6,12 @@
 namespace opmint {
 
 template <class Body>
-void run_on_cpu(Call& call, const Body& body, const AnyBody&, const Job& job) {
-  run_on_cuda(with_lists_on_cuda(call, job.target, body), job);
+void run_on_cpu(Call& call, const Body& body, const AnyBody&, Job& job) {
+  run_on_cuda(call, with_lists_on_cuda(call, job.target, body), job);
 }
+
+// As for a device, the host learns nothing of the elements.
+inline void prepare_on_cpu(Call&, Elements&, int64_t) {}
 
 inline void fill_on_cpu(Call&, const Target& target, int64_t bytes, const Pattern& pattern) {
   fill_on_cuda(target, bytes, pattern);

@@ -2,4 +2,5 @@
 #include "../runtime/cuda_loop.cuh"
 #include "_triangle_indices.h"
 
-template void opmint::run_on_cuda(const mint_kernels::_triangle_indices::Loop&, const opmint::Job&);
+template void opmint::run_on_cuda(
+    opmint::Call&, const mint_kernels::_triangle_indices::Loop&, opmint::Job&);

@@ -2,4 +2,5 @@
 #include "../runtime/cuda_loop.cuh"
 #include "alibi_bias.h"
 
-template void opmint::run_on_cuda(const mint_kernels::alibi_bias::Loop&, const opmint::Job&);
+template void opmint::run_on_cuda(
+    opmint::Call&, const mint_kernels::alibi_bias::Loop&, opmint::Job&);

@@ -2,4 +2,5 @@
 #include "../runtime/cuda_loop.cuh"
 #include "arange.start_step.h"
 
-template void opmint::run_on_cuda(const mint_kernels::arange_start_step::Loop&, const opmint::Job&);
+template void opmint::run_on_cuda(
+    opmint::Call&, const mint_kernels::arange_start_step::Loop&, opmint::Job&);

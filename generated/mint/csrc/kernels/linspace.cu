@@ -2,4 +2,4 @@
 #include "../runtime/cuda_loop.cuh"
 #include "linspace.h"
 
-template void opmint::run_on_cuda(const mint_kernels::linspace::Loop&, const opmint::Job&);
+template void opmint::run_on_cuda(opmint::Call&, const mint_kernels::linspace::Loop&, opmint::Job&);

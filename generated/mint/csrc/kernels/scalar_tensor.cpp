@@ -17,7 +17,7 @@ static opmint::Number64 hoist(const opmint::Number64& s) {
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   [[maybe_unused]] const opmint::Checked<128> py{};
   const opmint::Number s = args.s;
-  const opmint::Shape shape(opmint::Axes{0});
+  const opmint::Shape shape(opmint::Axes{0, true, 0});
   if (shape.count() == 0) {
     return opmint::allocate(call, shape);
   }

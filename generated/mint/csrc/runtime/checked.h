@@ -5,9 +5,8 @@
 // bounds.h has the one that proves this one's checks needless, and fast.h the one that omits them.
 #pragma once
 
-#include "dtype.h"
 #include "errors.h"
-#include "functions.h"
+#include "random.h"
 
 namespace opmint {
 
@@ -25,7 +24,7 @@ OPMINT_OUTLINE double divide_wide(int128 a, int128 b) {
   return (a < 0) != (b < 0) ? -size : size;
 }
 
-template <int Bits>
+template <int Bits, class Memory = HostMemory>
 struct Checked {
   using Value = Exact<Bits>;
   using In = const Value&;
@@ -162,7 +161,7 @@ struct Checked {
   }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
-#define OPMINT_DEFINE(name)                                      \
+#define OPMINT_DEFINE(name, trend)                               \
   template <class... Precision>                                  \
   OPMINT_INLINE static Value name(In a, In b, Precision...) {    \
     return Value(library::name(a.real(), b.real())).after(a, b); \
@@ -199,6 +198,48 @@ struct Checked {
         .after(dimension);
   }
 
+  static Walk walk(List<int64_t> sizes, List<int64_t> shape, List<int64_t> strides, In first) {
+    return {sizes, shape, strides, static_cast<int64_t>(first.whole)};
+  }
+  OPMINT_INLINE static Value offset(const Walk& walk, In position) {
+    const int64_t found = walk.offset(static_cast<int64_t>(position.whole));
+    return Value(found).unless(found < 0, Fault::TensorIndex);
+  }
+  OPMINT_INLINE static Value wrapped(In index, In size) {
+    return select(index < 0, index + size, index);
+  }
+  OPMINT_INLINE static Value read(const Elements& elements, In offset, In /*is_integer*/) {
+    return Value(Memory::exact(elements, static_cast<int64_t>(offset.whole))).after(offset);
+  }
+
+  OPMINT_INLINE static Stream seed(const Elements& words) {
+    const Number64 start = Memory::exact(words, 0), key = Memory::exact(words, 1);
+    return {uint64_t(start.whole), uint64_t(key.whole), !start.failed()};
+  }
+  template <class... Numbers>
+  OPMINT_INLINE static Stream stream(const Stream& seed, const Numbers&... numbers) {
+    return seed.branch(static_cast<int64_t>(Value(numbers).whole)...);
+  }
+  OPMINT_INLINE static Value uniform(const Stream& stream, int64_t position) {
+    return Value(stream.uniform(position)).unless(!stream.is_known, Fault::Unknown);
+  }
+  template <class... Precision>
+  OPMINT_INLINE static Value normal(const Stream& stream, int64_t position, Precision...) {
+    return Value(stream.normal<library::Math>(position)).unless(!stream.is_known, Fault::Unknown);
+  }
+  OPMINT_INLINE static Value randrange(const Stream& stream, int64_t position, In low, In high) {
+    const uint64_t span = uint64_t(high.whole) - uint64_t(low.whole);
+    return Value(static_cast<int64_t>(uint64_t(low.whole) + stream.below(position, span)))
+        .unless(!stream.is_known, Fault::Unknown)
+        .unless(!fits_64(low.whole) || !fits_64(int128(uint128(high.whole) - 1)), Fault::Overflow)
+        .after(low, high);
+  }
+
+  template <int Number>
+  OPMINT_INLINE static Value tested(In value, In /*bound*/, Case<Number>) {
+    return value;
+  }
+
   // A part of a shape that only some calls have.
   static Optional<Number> size_if(In condition, In size) { return {condition.holds(), size}; }
   static Optional<List<int64_t>> size_if(In condition, List<int64_t> sizes) {
@@ -206,7 +247,7 @@ struct Checked {
   }
 
   OPMINT_INLINE static void check(In value) {
-    if (value.failed()) {
+    if (value.failed() && value.fault != Fault::Unknown) {
       raise_fault(value.fault);
     }
   }
@@ -215,7 +256,7 @@ struct Checked {
   template <class... Parts>
   OPMINT_INLINE static void require(In condition, const Parts&... parts) {
     check(condition);
-    if (!condition.holds()) {
+    if (!condition.holds() && !condition.failed()) {
       raise(part(parts)...);
     }
   }
@@ -228,7 +269,14 @@ struct Checked {
 
   template <class Body>
   OPMINT_INLINE static void range(In start, In stop, In step, Body body) {
-    check(Value(0).unless(step.whole == 0, Fault::ZeroStep).after(step).after(start, stop));
+    const Value limits =
+        Value(0).unless(step.whole == 0, Fault::ZeroStep).after(step).after(start, stop);
+    check(limits);
+#ifndef __CUDA_ARCH__
+    if (limits.failed()) {
+      throw Undecided();
+    }
+#endif
     each_in_range(start.whole, stop.whole, step.whole, [&](int128 k) { body(Value(k)); });
   }
   OPMINT_INLINE static Value variable(In first) { return first; }
@@ -272,15 +320,17 @@ struct Checked {
   }
 };
 
-// `dtype.min`, `dtype.max` and `dtype.eps`.
+// The attributes of `dtype`.
 struct Limits {
   Number min, max, eps;
+  bool is_floating_point = false, is_complex = false;
 };
 
 inline Limits limits(Dtype dtype) {
   const DtypeInfo about = info(dtype);
   if (about.category >= Category::Floating) {
-    return {about.low, about.high, about.eps};
+    const bool is_complex = about.category == Category::Complex;
+    return {about.low, about.high, about.eps, !is_complex, is_complex};
   }
   const int bits = about.category == Category::Bool ? 1 : 8 * about.size - (about.low < 0);
   return {static_cast<int64_t>(about.low), (int128(1) << bits) - 1, 1};
@@ -292,7 +342,7 @@ OPMINT_INLINE void check_store(Dtype dtype, const Number64& value) {
   const bool takes_complex =
       about.category == Category::Complex || about.category == Category::Bool;
   Checked<64>::check(takes_complex ? value : Checked<64>::as_real(value));
-  if (about.category == Category::Integral) {
+  if (about.category == Category::Integral && !value.failed()) {
     const Number whole = Checked<128>::to_int(value);
     if (whole.failed() || !(whole >= about.low).holds() || !(whole < about.high).holds()) {
       const Text start = "value cannot be converted to type ", middle = " without overflow: ";

@@ -13,16 +13,13 @@ OPMINT_INLINE Complex<double> times(Complex<double> a, Complex<double> b) {
 }
 
 // Scales by the divisor's larger part, so that nothing overflows on the way.
-OPMINT_OUTLINE Complex<double> divide_complex(Complex<double> a, Complex<double> b) {
-  if (b.real == 0 && b.imag == 0) {
-    return {a.real / b.real, a.imag / b.real};
-  }
-  if (::fabs(b.real) >= ::fabs(b.imag)) {
-    const double ratio = b.imag / b.real, scale = b.real + b.imag * ratio;
-    return {(a.real + a.imag * ratio) / scale, (a.imag - a.real * ratio) / scale};
-  }
-  const double ratio = b.real / b.imag, scale = b.real * ratio + b.imag;
-  return {(a.real * ratio + a.imag) / scale, (a.imag * ratio - a.real) / scale};
+OPMINT_INLINE Complex<double> divide_complex(Complex<double> a, Complex<double> b) {
+  const bool flat = ::fabs(b.real) >= ::fabs(b.imag), zero = b.real == 0 && b.imag == 0;
+  const double larger = flat ? b.real : b.imag, smaller = flat ? b.imag : b.real;
+  const double ratio = smaller / larger, scale = zero ? b.real : larger + smaller * ratio;
+  const double real = flat ? a.real + a.imag * ratio : a.real * ratio + a.imag;
+  const double imag = flat ? a.imag - a.real * ratio : a.imag * ratio - a.real;
+  return {(zero ? a.real : real) / scale, (zero ? a.imag : imag) / scale};
 }
 
 OPMINT_OUTLINE Complex<double> from_polar(double length, double angle) {

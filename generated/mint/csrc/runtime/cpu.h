@@ -50,6 +50,22 @@ struct Multiversioned {
 // element is left to a scalar tail, whose math functions would round differently.
 constexpr int kLanes = 16;
 
+// Calls `visit` with each lane below `count`. If `Padded`, it goes on to a multiple of kLanes.
+template <bool Padded, class Visit>
+inline void each_lane(int count, Visit visit) {
+  if constexpr (Padded) {
+    const int padded = (count + kLanes - 1) & -kLanes;
+#pragma omp simd safelen(kLanes)
+    for (int lane = 0; lane < padded; ++lane) {
+      visit(lane);
+    }
+  } else {
+    for (int lane = 0; lane < count; ++lane) {
+      visit(lane);
+    }
+  }
+}
+
 // Where a loop writes next, with room for kLanes more.
 struct Window {
   void* data;
@@ -99,7 +115,11 @@ struct FastLoop {
 };
 
 void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop);
+void run_cells(Call& call, const void* body, const Job& job, int64_t count, RunRange run);
 void run_checked(Call& call, const AnyBody& body, const Job& job);
+// Finds the range of a tensor's values, and widens them to `int64_t` or `double`. `reads` is about
+// how many the loop will read.
+void widen(Call& call, Elements& elements, int64_t reads);
 void fill_memory(Call& call, void* data, int64_t bytes, const Pattern& pattern);
 
 } // namespace opmint

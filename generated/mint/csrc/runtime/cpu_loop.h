@@ -4,32 +4,46 @@
 
 #include <utility>
 
-#include "cpu.h"
+#include "cpu_tables.h"
 #include "runs.h"
 
 namespace opmint {
 
 // A grid that is never run: a body that walks it returns the type of its elements.
-struct TypeGrid {
+struct TypeGrid : Untabled {
   template <class Inside>
   auto outer(int, Inside inside) {
     return inside(int64_t());
   }
   template <class Element>
   auto inner(Element element) {
-    return element(int64_t());
+    return element(int64_t(), 0);
   }
 };
 
 template <class Body, class Int, class Lane>
-struct RowGrid : Cursor<Body::kAxes, int64_t> {
+struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled {
   using Base = Cursor<Body::kAxes, int64_t>;
 
   Sink& sink;
+  // A copy, which no store to the result can change.
+  const Columns columns;
+  int64_t done;
   Window window;
 
   RowGrid(const Job& job, Sink& sink)
-      : Base(job.extents, sink.position()), sink(sink), window(sink.next()) {}
+      : Base(job.extents, sink.position()),
+        sink(sink),
+        columns(job.columns),
+        done(sink.position()),
+        window(sink.next()) {}
+
+  int64_t position(int lane) const { return done + lane; }
+
+  template <class Which, class Value, class... Place>
+  auto table(Which column, Value value, Place... place) const {
+    return look_up<Int>(columns, *this, column, value, place...);
+  }
 
   template <class Inside>
   void outer(int axis, Inside inside) {
@@ -38,7 +52,7 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
 
   template <class Element>
   void inner(Element element) {
-    runs([&](Int index, Int) { return element(index); });
+    runs([&](Int index, int lane, Int) { return element(index, lane); });
   }
 
   template <class Element, class... Ends>
@@ -54,32 +68,18 @@ struct RowGrid : Cursor<Body::kAxes, int64_t> {
       }
       const int count = static_cast<int>(lesser<int64_t>(end - first, window.size));
       Lane* const lanes = static_cast<Lane*>(window.data);
-      write(lanes, static_cast<Int>(first), count, element);
+      const Int anchor = static_cast<Int>(first);
+      // Past the end of a row, a `range` could be any length.
+      each_lane<!Body::kHasRanges>(count, [&](int lane) {
+        lanes[lane] = convert<Lane>(element(static_cast<Int>(anchor + lane), lane, anchor));
+      });
+      done += count;
       Base::advance(count);
       window = window.size > count ? Window{lanes + count, window.size - count} : sink.next();
       if (window.size == 0) {
         Base::moved = Base::kDone;
       }
     } while (Base::moved == Base::kLast);
-  }
-
-  template <class Element>
-  static void write(Lane* lanes, Int first, int count, Element& element) {
-    const auto put = [&](int k) {
-      lanes[k] = convert<Lane>(element(static_cast<Int>(first + k), first));
-    };
-    if constexpr (Body::kHasRanges) {
-      // Past the end of a row, a `range` could be any length.
-      for (int k = 0; k < count; ++k) {
-        put(k);
-      }
-    } else {
-      const int padded = (count + kLanes - 1) & -kLanes;
-#pragma omp simd safelen(kLanes)
-      for (int k = 0; k < padded; ++k) {
-        put(k);
-      }
-    }
   }
 };
 
@@ -124,12 +124,19 @@ FastLoop fast_loop(const Job& job) {
 }
 
 template <class Body>
-void run_on_cpu(Call& call, const Body& body, const AnyBody& any, const Job& job) {
+void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
   if (job.mode == Mode::Checked) {
     return run_checked(call, any, job);
   }
-  const auto pick = [&](auto switches) { return fast_loop<Body, decltype(switches)::value>(job); };
-  run_fast(call, any, job, with_switches(body, pick));
+  with_switches(body, [&](auto switches) {
+    constexpr unsigned kSwitches = decltype(switches)::value;
+    fill_tables<kSwitches>(call, body, job, typename Body::Tables());
+    run_fast(call, any, job, fast_loop<Body, kSwitches>(job));
+  });
+}
+
+inline void prepare_on_cpu(Call& call, Elements& elements, int64_t reads) {
+  widen(call, elements, reads);
 }
 
 inline void fill_on_cpu(Call& call, const Target& target, int64_t bytes, const Pattern& pattern) {

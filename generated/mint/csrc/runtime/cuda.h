@@ -8,7 +8,7 @@ namespace opmint {
 
 // Defined in cuda_loop.cuh, and instantiated by each kernel's .cu file.
 template <class Body>
-void run_on_cuda(const Body& body, const Job& job);
+void run_on_cuda(Call& call, const Body& body, Job& job);
 
 void fill_on_cuda(const Target& target, int64_t bytes, const Pattern& pattern);
 
@@ -19,7 +19,9 @@ const void* copy_to_cuda(Call& call, const Target& target, const void* items, in
 template <class Body>
 Body with_lists_on_cuda(Call& call, const Target& target, Body body) {
   body.each_list([&](auto& list) {
-    list.data = static_cast<decltype(list.data)>(copy_to_cuda(call, target, list.data, list.size));
+    if (list.size > 0) {
+      list.data = static_cast<decltype(list.data)>(copy_to_cuda(call, target, list.data, list.size));
+    }
   });
   return body;
 }

@@ -34,6 +34,11 @@ void each_tensor(const c10::List<std::optional<at::Tensor>>& tensors, Visit visi
   }
 }
 
+template <class Tensors>
+void count_write(const Tensors& tensors) {
+  each_tensor(tensors, [](const at::Tensor& each) { each.unsafeGetTensorImpl()->bump_version(); });
+}
+
 // What BackendSelect goes by: the options, and the tensors too, which may be on an accelerator.
 template <class... Tensors>
 c10::DispatchKeySet backend_keys(

@@ -17,6 +17,11 @@ namespace opmint {
 // What `raise` throws. The glue turns it into torch's error, with the operator's name.
 struct Failure : std::exception {};
 
+// Ends the trial of an element whose course the host cannot follow.
+struct Undecided final : Failure {
+  const char* what() const noexcept override { return describe(Fault::Unknown); }
+};
+
 // One piece of a message, shown as Python shows it.
 struct Part {
   enum class Form : uint8_t { Hidden, Text, Number, Ints, Floats, Indices };

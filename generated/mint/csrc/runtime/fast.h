@@ -8,8 +8,7 @@
 #include <type_traits>
 
 #include "convert.h"
-#include "functions.h"
-#include "number.h"
+#include "random.h"
 
 namespace opmint {
 
@@ -20,7 +19,7 @@ struct Known {
 };
 
 // `Int` holds every integer. Each bit of `Switches` is one choice made when compiling.
-template <class Int, unsigned Switches, bool AllowRough>
+template <class Int, unsigned Switches, bool AllowRough, class Memory = HostMemory>
 struct Fast {
   template <class... T>
   static constexpr bool kFloat = (std::is_same_v<T, double> || ...);
@@ -201,7 +200,7 @@ struct Fast {
   OPMINT_INLINE static double name(double a, Vector) { return vector::name(a); }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
-#define OPMINT_DEFINE(name)                                                            \
+#define OPMINT_DEFINE(name, trend)                                                     \
   OPMINT_INLINE static double name(double a, double b) { return library::name(a, b); } \
   OPMINT_INLINE static double name(double a, double b, Vector) { return vector::name(a, b); }
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
@@ -245,6 +244,44 @@ struct Fast {
   OPMINT_INLINE static Int coordinate(List<int64_t> sizes, Int position, Int dimension) {
     const int64_t place = place_in(sizes.size, dimension);
     return place < 0 ? 0 : static_cast<Int>(index_along(sizes, position, place));
+  }
+
+  OPMINT_INLINE static Int offset(const Walk& walk, Int position) {
+    return position * static_cast<Int>(walk.step);
+  }
+  OPMINT_INLINE static Int wrapped(Int index, Int size) { return index < 0 ? index + size : index; }
+  template <class Flag>
+  OPMINT_INLINE static auto read(const Elements& elements, Int offset, Flag is_integer) {
+    return select(
+        is_integer, static_cast<Int>(Memory::template load<int64_t>(elements, offset)),
+        Memory::template load<double>(elements, offset));
+  }
+
+  OPMINT_INLINE static Stream seed(const Elements& words) { return Stream::seeded(words); }
+  template <class... Numbers>
+  OPMINT_INLINE static Stream stream(const Stream& seed, Numbers... numbers) {
+    return seed.branch(numbers...);
+  }
+  OPMINT_INLINE static double uniform(const Stream& stream, int64_t position) {
+    return stream.uniform(position);
+  }
+  OPMINT_INLINE static double normal(const Stream& stream, int64_t position) {
+    return stream.normal<library::Math>(position);
+  }
+  OPMINT_INLINE static double normal(const Stream& stream, int64_t position, Vector) {
+    return stream.normal<vector::Math>(position);
+  }
+  OPMINT_INLINE static double normal(const Stream& stream, int64_t position, Rough) {
+    return AllowRough ? stream.rough_normal(position) : normal(stream, position, Vector());
+  }
+  OPMINT_INLINE static Int randrange(const Stream& stream, int64_t position, Int low, Int high) {
+    const Unsigned<Int> span = Unsigned<Int>(high) - Unsigned<Int>(low);
+    return static_cast<Int>(Unsigned<Int>(low) + stream.below(position, span));
+  }
+
+  template <class A, class B, int Number>
+  OPMINT_INLINE static A tested(A value, B, Case<Number>) {
+    return value;
   }
 
   template <class... Unused>

@@ -26,11 +26,21 @@
   X(cosh, unknown) \
   X(tanh, rising) \
   X(erf, rising) \
+  X(erfc, unknown) \
   X(lgamma, unknown) \
   X(i0, unknown) \
-  X(erfinv, rising)
+  X(erfinv, rising) \
+  X(erfcinv, unknown)
 
-#define OPMINT_BINARY_FUNCTIONS(X) X(pow) X(atan2) X(hypot) X(copysign) X(fmod)
+#define OPMINT_BINARY_FUNCTIONS(X) X(pow, by_corners) X(atan2, unknown) X(hypot, unknown) X(copysign, unknown) X(fmod, unknown)
+
+// What code that is written once for both kinds of function takes from either.
+#define OPMINT_MATH(space)                                                  \
+  struct Math {                                                             \
+    OPMINT_INLINE static double exp(double x) { return space::exp(x); }     \
+    OPMINT_INLINE static double log(double x) { return space::log(x); }     \
+    OPMINT_INLINE static double sin(double x) { return space::sin(x); }     \
+  };
 
 namespace opmint::library {
 using ::sqrt;
@@ -51,14 +61,17 @@ using ::sinh;
 using ::cosh;
 using ::tanh;
 using ::erf;
+using ::erfc;
 using ::lgamma;
-using special::i0;
-using special::erfinv;
 using ::pow;
 using ::atan2;
 using ::hypot;
 using ::copysign;
 using ::fmod;
+OPMINT_MATH(library)
+OPMINT_INLINE double i0(double x) { return special::i0<Math>(x); }
+OPMINT_INLINE double erfinv(double x) { return special::erfinv<Math>(x); }
+OPMINT_INLINE double erfcinv(double x) { return special::erfcinv<Math>(x); }
 } // namespace opmint::library
 
 // The same functions, declared so that GCC calls glibc's vector versions from a vectorised loop.
@@ -70,10 +83,13 @@ using ::fmod;
 #define OPMINT_VECTORISED(name) noexcept asm(#name) __attribute__((const, simd("notinbranch")))
 
 namespace opmint::vector {
+#if OPMINT_LIBMVEC
+float logf(float) OPMINT_VECTORISED(logf);
+#else
+using ::logf;
+#endif
 using library::sqrt;
 using library::lgamma;
-using library::i0;
-using library::erfinv;
 using library::copysign;
 using library::fmod;
 #if OPMINT_LIBMVEC >= 22
@@ -103,6 +119,7 @@ double sinh(double) OPMINT_VECTORISED(sinh);
 double cosh(double) OPMINT_VECTORISED(cosh);
 double tanh(double) OPMINT_VECTORISED(tanh);
 double erf(double) OPMINT_VECTORISED(erf);
+double erfc(double) OPMINT_VECTORISED(erfc);
 double atan2(double, double) OPMINT_VECTORISED(atan2);
 double hypot(double, double) OPMINT_VECTORISED(hypot);
 #else
@@ -119,7 +136,12 @@ using library::sinh;
 using library::cosh;
 using library::tanh;
 using library::erf;
+using library::erfc;
 using library::atan2;
 using library::hypot;
 #endif
+OPMINT_MATH(vector)
+OPMINT_INLINE double i0(double x) { return special::i0<Math>(x); }
+OPMINT_INLINE double erfinv(double x) { return special::erfinv<Math>(x); }
+OPMINT_INLINE double erfcinv(double x) { return special::erfcinv<Math>(x); }
 } // namespace opmint::vector

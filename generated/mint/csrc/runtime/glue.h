@@ -11,6 +11,7 @@
 #include <optional>
 #include <string_view>
 
+#include "elements.h"
 #include "result.h"
 
 namespace opmint {
@@ -94,8 +95,7 @@ at::ScalarType infer_dtype(const Values&... values) {
 C10_NOINLINE inline c10::DispatchKey find_backend(
     const c10::OperatorHandle& op, at::Layout layout, at::Device device) {
   const std::string& name = op.operator_name().name;
-  TORCH_CHECK_NOT_IMPLEMENTED(
-      layout == at::kStrided, name, ": layout ", layout, " is not supported");
+  check_strided(name.c_str(), layout);
   // The dtype would only tell quantized backends apart, and the kernel refuses those dtypes.
   const c10::DispatchKey key = c10::computeDispatchKey(at::kFloat, layout, device);
   TORCH_CHECK_NOT_IMPLEMENTED(

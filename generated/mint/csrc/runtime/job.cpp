@@ -10,17 +10,50 @@ namespace {
 constexpr int64_t kMaxBoxes = 4096;
 constexpr int64_t kMaxTrips = 1 << 22;
 
-// Halves a box until its bounds rule out an error or it is one element, which is then computed.
+// Bounds each side of the body's tests. If that leaves an error possible, it halves the grid until
+// the bounds of a box rule that out or the box is one element, which is then computed.
 class Search {
  public:
   Search(const AnyBody& body, const Job& job)
       : body_(body), job_(job), boxes_(2 * lesser(job.count, kMaxBoxes / 2)) {}
 
-  unsigned doubts_of(Box& box) {
-    Bounds bounds;
+  // Over the whole grid, once `doubts` has run.
+  Interval key = 0;
+
+  unsigned doubts() {
+    Box box;
+    for (int axis = 0; axis < job_.axes; ++axis) {
+      box.first[axis] = 0;
+      box.last[axis] = job_.extents[axis] - 1;
+    }
+    const unsigned found = by_cases(box, Bounds(), 0);
+    return found & kMayFail ? by_halves(box) : found;
+  }
+
+ private:
+  Bounds bounded(const Box& box, Bounds bounds) {
     bounds.fuel = fuel_;
     body_.bound(body_.body, job_.dtype, box, bounds);
     fuel_ = bounds.fuel;
+    return bounds;
+  }
+
+  unsigned by_cases(const Box& box, Bounds start, int test) {
+    const Bounds found = bounded(box, start);
+    key = test == 0 ? found.key : key;
+    if (found.is_vacuous || !(found.doubts & (kMayFail | kMayFailUnseen)) || test == found.tests) {
+      return found.is_vacuous ? 0 : found.doubts;
+    }
+    unsigned doubts = 0;
+    for (const Side side : {Side::Below, Side::Equal, Side::Above}) {
+      start.sides[test] = side;
+      doubts |= by_cases(box, start, test + 1);
+    }
+    return doubts;
+  }
+
+  unsigned by_halves(Box& box) {
+    const Bounds bounds = bounded(box, Bounds());
     if (!(bounds.doubts & kMayFail) || --boxes_ < 0 || fuel_ < 0) {
       return bounds.doubts;
     }
@@ -34,20 +67,23 @@ class Search {
     }
     const int64_t first = box.first[longest], last = box.last[longest];
     if (first == last) {
-      body_.run_checked(body_.body, job_, position, position + 1);
+      try {
+        body_.run_checked(body_.body, job_, position, position + 1);
+      } catch (const Undecided&) {
+        boxes_ = 0;
+      }
       return kInexact;
     }
     const int64_t middle = first + (last - first) / 2;
     box.last[longest] = middle;
-    unsigned doubts = doubts_of(box);
+    unsigned doubts = by_halves(box);
     box.first[longest] = middle + 1;
     box.last[longest] = last;
-    doubts |= doubts_of(box);
+    doubts |= by_halves(box);
     box.first[longest] = first;
     return doubts;
   }
 
- private:
   const AnyBody& body_;
   const Job& job_;
   int64_t boxes_;
@@ -92,7 +128,10 @@ int Shape::extents(int64_t* extents) const {
       }
     }
   }
-  return axes;
+  if (axes_.fused) {
+    extents[axes - 2] *= extents[axes - 1];
+  }
+  return axes - axes_.fused;
 }
 
 Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
@@ -100,22 +139,30 @@ Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
   job.count = shape.count();
   job.axes = shape.extents(job.extents);
   job.dtype = dtype;
-  Box box;
-  unsigned doubts = 0;
+  Search search(body, job);
+  unsigned doubts = search.doubts();
+  const double keys = search.key.high - search.key.low + 1;
+  if (!(search.key.doubts & (kMayFail | kWide)) && keys <= lesser(2.0 * job.count + 256, 0x1p29)) {
+    job.columns.first_key = static_cast<int32_t>(search.key.low);
+    job.columns.keys = static_cast<int32_t>(keys);
+  } else {
+    doubts |= kWide;
+  }
   for (int axis = 0; axis < job.axes; ++axis) {
-    box.first[axis] = 0;
-    box.last[axis] = job.extents[axis] - 1;
     // Cursors step past the end of an axis, so this leaves them room.
     doubts |= job.extents[axis] >= 1 << 30 ? unsigned(kWide) : 0;
   }
-  doubts |= Search(body, job).doubts_of(box);
   const DtypeInfo about = info(dtype);
   const bool short_floats = about.category >= Category::Floating && about.eps > 0x1p-24;
-  job.mode = doubts & (kMayFail | kInexact)     ? Mode::Checked
+  job.mode = doubts & (kMayFail | kMayFailUnseen | kInexact) ? Mode::Checked
       : doubts & kWide                          ? Mode::Wide
       : short_floats && !(doubts & kLargeAngle) ? Mode::Rough
                                                 : Mode::Narrow;
   return job;
+}
+
+Number64 HostMemory::exact(const Elements& elements, int64_t offset) {
+  return elements.on_host ? load_exact(elements, offset) : Fault::Unknown;
 }
 
 void store_on_host(Dtype dtype, void* data, int64_t position, const Number64& value) {

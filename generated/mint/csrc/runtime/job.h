@@ -16,8 +16,17 @@ enum class Mode : uint8_t {
   Checked, // Python's own arithmetic, element by element.
 };
 
+constexpr int kMaxColumns = 16;
+
+struct Columns {
+  void* data[kMaxColumns];
+  // The values that the key can have. Only loops of 32-bit integers have a table over it.
+  int32_t first_key, keys;
+};
+
 struct Job {
   Target target;
+  Columns columns = {};
   int64_t count;
   int64_t extents[kMaxAxes];
   int axes;
@@ -30,12 +39,14 @@ struct Box {
   int64_t first[kMaxAxes], last[kMaxAxes];
 };
 
+using RunRange = void (*)(const void* body, const Job& job, int64_t begin, int64_t end);
+
 // A loop body, for the code that is compiled once for all of them.
 struct AnyBody {
   const void* body;
   void (*bound)(const void* body, Dtype dtype, const Box& box, Bounds& bounds);
   // Computes the elements in [begin, end), and stores them if the job has a target.
-  void (*run_checked)(const void* body, const Job& job, int64_t begin, int64_t end);
+  RunRange run_checked;
 };
 
 // Raises any error that the arguments and the index bounds reveal, and picks the mode.
@@ -47,6 +58,19 @@ struct alignas(16) Pattern {
 };
 
 void store_on_host(Dtype dtype, void* data, int64_t position, const Number64& value);
+
+// For a grid that computes every value where it stands, and for which positions do not matter.
+struct Untabled {
+  template <class Which, class Value, class... Place>
+  OPMINT_INLINE static Value table(Which, Value value, const Place&...) {
+    return value;
+  }
+  template <class Value>
+  OPMINT_INLINE static Value key(Value value, int /*lane*/) {
+    return value;
+  }
+  OPMINT_INLINE static int64_t position(int /*lane*/) { return 0; }
+};
 
 // A place in the grid. A body walks it as nested loops, each of which goes on for as long as its
 // own axis is the outermost that moved.

@@ -12,6 +12,8 @@
 #include <utility>
 #include <vector>
 
+#include "layouts.h"
+
 // Declared here, since its header is slow to compile.
 namespace at::native {
 TORCH_API bool resize_output_check(const Tensor& output, IntArrayRef shape);
@@ -69,8 +71,13 @@ inline std::pair<int64_t, int64_t> extent_of(const at::Tensor& tensor) {
               tensor.sizes(), tensor.strides(), tensor.element_size())};
 }
 
+// A storage can be freed or shrunk under its tensors.
+inline bool fits_its_storage(const at::Tensor& tensor) {
+  return tensor.numel() == 0 || extent_of(tensor).second <= int64_t(tensor.storage().nbytes());
+}
+
 inline void check_writable(const char* name, const at::Tensor& out) {
-  TORCH_CHECK_NOT_IMPLEMENTED(!out.is_nested(), name, ": nested tensors are not supported");
+  check_not_nested(name, out);
   TORCH_CHECK(
       !out.requires_grad() || !c10::GradMode::is_enabled(), name,
       ": out= does not support automatic differentiation, but the tensor requires grad");
@@ -100,9 +107,7 @@ inline void prepare_out(
     TORCH_CHECK(
         !overlaps_itself(out), name,
         ": more than one element of out refers to a single memory location; clone it first");
-    TORCH_CHECK(
-        out.numel() == 0 || extent_of(out).second <= int64_t(out.storage().nbytes()), name,
-        ": the storage of out is too small for its shape");
+    TORCH_CHECK(fits_its_storage(out), name, ": the storage of out is too small for its shape");
   } else {
     // Shared memory claims to be resizable, but has no allocator, and resize_ would crash on it.
     const size_t needed =

@@ -16,6 +16,7 @@ enum Flags : unsigned {
   kTakesNone = 2,
   kSpreads = 4, // Its items may be passed as arguments of their own, as in ones(2, 3).
   kIsSelf = 8,  // It may also be passed as `input`, as in torch's own functions.
+  kPlaces = 16, // It gives the device that the call leaves out.
 };
 
 struct Parameter {
@@ -47,8 +48,6 @@ struct Overload {
   // Where the four options start, and where `out` is, or -1.
   int options;
   int out;
-  // Whether a tensor argument gives the device that the call leaves out.
-  bool has_tensor;
 };
 
 struct Mismatch {

@@ -10,7 +10,7 @@ namespace opmint {
 template <class Grid>
 constexpr bool kWalksRuns = false;
 
-// Calls `element(index, anchor)`. No place of `ends` lies past the anchor and up to the index, so a
+// Calls `element(index, lane, anchor)`. No place of `ends` lies past the anchor and up to the index, so a
 // branch may test the anchor instead. Where that is the same for a whole run, the test leaves the
 // loop.
 template <class Grid, class Element, class... Ends>
@@ -18,7 +18,7 @@ OPMINT_INLINE auto in_runs(Grid& grid, Element element, [[maybe_unused]] Ends...
   if constexpr (kWalksRuns<Grid>) {
     return grid.runs(element, ends...);
   } else {
-    return grid.inner([&](auto index) { return element(index, index); });
+    return grid.inner([&](auto index, int lane) { return element(index, lane, index); });
   }
 }
 

@@ -1,0 +1,1 @@
+"""`opmint verify`: a test suite for any registry, from its examples."""

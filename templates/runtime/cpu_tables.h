@@ -1,0 +1,94 @@
+// The first pass over a body on the CPU, which fills one of its tables.
+#pragma once
+
+#include "cpu.h"
+#include "tables.h"
+
+namespace opmint {
+
+// Walks the cells in [begin, end), in pieces of a row. Lanes past a piece go to the buffer alone.
+template <class Body, class Int, class Filled>
+struct TableGrid : Cursor<Body::kAxes, int64_t>, Untabled {
+  using Base = Cursor<Body::kAxes, int64_t>;
+  static constexpr bool kHasRows = Filled::kAxes >> Base::kLast;
+  static constexpr int kPiece = kHasRows ? 8 * kLanes : 1;
+
+  const Columns& columns;
+  int64_t cell, end;
+  // Outside this object, so that the rest of it can live in registers.
+  char (*buffers)[kPiece * 8];
+  int widths[Filled::kCount] = {};
+
+  TableGrid(
+      const Columns& columns, const int64_t* extents, int64_t begin, int64_t end,
+      char (*buffers)[kPiece * 8])
+      : Base(extents, begin), columns(columns), cell(begin), end(end), buffers(buffers) {}
+
+  template <int Slot, unsigned Axes, class Value>
+  Value table(Column<Slot, Axes>, Value value, int lane = 0, Int /*key*/ = 0) {
+    if constexpr (Axes == Filled::kAxes) {
+      const Cell<Value, Int> kept = value;
+      __builtin_memcpy(buffers[Slot - Filled::kFirst] + lane * sizeof kept, &kept, sizeof kept);
+      widths[Slot - Filled::kFirst] = sizeof kept;
+    }
+    return value;
+  }
+
+  Int key(Int value, int lane) const {
+    const Int counted = columns.first_key + static_cast<Int>(Base::index[Base::kLast]) + lane;
+    return Filled::kAxes == kKeyed ? counted : value;
+  }
+
+  template <class Inside>
+  void outer(int axis, Inside inside) {
+    Base::template walk<Int>(axis, inside);
+  }
+
+  template <class Element>
+  void inner(Element element) {
+    do {
+      const int64_t first = Base::index[Base::kLast];
+      const int64_t left = lesser(Base::extent[Base::kLast] - first, end - cell);
+      const int count = static_cast<int>(lesser<int64_t>(left, kPiece));
+      each_lane<kHasRows && !Body::kHasRanges>(
+          count, [&](int lane) { element(static_cast<Int>(first) + lane, lane); });
+      for (int column = 0; column < Filled::kCount; ++column) {
+        char* const cells = static_cast<char*>(columns.data[Filled::kFirst + column]);
+        __builtin_memcpy(cells + cell * widths[column], buffers[column], count * widths[column]);
+      }
+      Base::advance(count);
+      Base::moved = (cell += count) == end ? Base::kDone : Base::moved;
+    } while (Base::moved == Base::kLast);
+  }
+};
+
+template <class Body, unsigned Switches, class Int, class Filled>
+struct Cells {
+  static void run(const void* body, const Job& job, int64_t begin, int64_t end) {
+    using Grid = TableGrid<Body, Int, Filled>;
+    int64_t extents[kMaxAxes];
+    Filled::extents_in(job, extents);
+    alignas(64) char buffers[Filled::kCount][Grid::kPiece * 8];
+    Fast<Int, Switches, false> py;
+    Grid grid(job.columns, extents, begin, end, buffers);
+    static_cast<const Body*>(body)->run(py, grid);
+  }
+
+  static void fill(Call& call, const Body& body, const Job& job) {
+    if constexpr (kIsRead<Int, Filled>) {
+      int64_t extents[kMaxAxes];
+      const auto best = Multiversioned<Cells, const void*, const Job&, int64_t, int64_t>::best();
+      run_cells(call, &body, job, Filled::extents_in(job, extents), best);
+    }
+  }
+};
+
+template <unsigned Switches, class Body, class... Each>
+void fill_tables(Call& call, const Body& body, Job& job, Tables<Each...> tables) {
+  allocate_columns(call, job, tables, kLanes);
+  ((job.mode == Mode::Wide ? Cells<Body, Switches, int64_t, Each>::fill(call, body, job)
+                           : Cells<Body, Switches, int32_t, Each>::fill(call, body, job)),
+   ...);
+}
+
+} // namespace opmint

@@ -1,0 +1,87 @@
+// A tensor argument, as a kernel sees it.
+#pragma once
+
+#include "dtype.h"
+#include "number.h"
+
+namespace opmint {
+
+// Memory in which every place below `count` is an element.
+struct Elements {
+  const void* data = nullptr;
+  int64_t count = 0;
+  Dtype dtype = Dtype::Double;
+  bool on_host = false;
+  // Whether the fast loops must do without it, since widening it would cost more than they save.
+  bool is_slow = false;
+  // What the host knows of the values.
+  double low = -INFINITY, high = INFINITY;
+
+  OPMINT_INLINE bool is_integer() const { return info(dtype).category <= Category::Integral; }
+  OPMINT_INLINE bool has(int64_t offset) const { return uint64_t(offset) < uint64_t(count); }
+};
+
+// Only `shape` is set unless the kernel reads elements.
+struct Tensor {
+  List<int64_t> shape;
+  List<int64_t> strides = {};
+  Elements elements = {};
+};
+
+// From a position among `sizes`, such as that of `lead` in `t[*lead, c]`, to an offset in a tensor.
+struct Walk {
+  // Empty where the offset is simply the position times `step`.
+  List<int64_t> sizes = {}, shape = {}, strides = {};
+  int64_t step = 0;
+  // Whether every position lies inside the tensor.
+  bool fits = true;
+
+  Walk() = default;
+  // The indices stand for the tensor's dimensions from `first` on.
+  Walk(List<int64_t> counted, List<int64_t> all_shape, List<int64_t> all_strides, int64_t first) {
+    if (first + counted.size > all_shape.size) {
+      return;
+    }
+    bool is_even = true;
+    int64_t inner = 1;
+    for (int64_t dim = counted.size - 1; dim >= 0; --dim) {
+      const int64_t size = counted.data[dim], stride = all_strides.data[first + dim];
+      fits &= size <= all_shape.data[first + dim];
+      step = inner == 1 ? stride : step;
+      is_even &= size == 1 || int128(step) * inner == stride;
+      inner *= size;
+    }
+    if (!fits || !is_even) {
+      sizes = counted;
+      shape = {all_shape.data + first, counted.size};
+      strides = {all_strides.data + first, counted.size};
+    }
+  }
+
+  // Negative if it lies outside the tensor.
+  OPMINT_HD int64_t offset(int64_t position) const {
+    int64_t sum = sizes.size == 0 ? position * step : 0;
+    for (int64_t dim = sizes.size - 1; dim >= 0; position /= sizes.data[dim--]) {
+      if (position % sizes.data[dim] >= shape.data[dim]) {
+        return -1;
+      }
+      sum += position % sizes.data[dim] * strides.data[dim];
+    }
+    return sum;
+  }
+};
+
+// How the CPU's loops load an element. An offset outside the tensor comes from a branch that is not
+// taken, and gives any value.
+struct HostMemory {
+  static Number64 exact(const Elements& elements, int64_t offset);
+
+  // For elements that `prepare_on_cpu` has widened.
+  template <class Wide, class Int>
+  static Wide load(const Elements& elements, Int offset) {
+    const auto last = Unsigned<Int>(lesser<uint64_t>(elements.count - 1, Unsigned<Int>(-1) / 2));
+    return static_cast<const Wide*>(elements.data)[Int(lesser(Unsigned<Int>(offset), last))];
+  }
+};
+
+} // namespace opmint

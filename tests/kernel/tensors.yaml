@@ -1,0 +1,73 @@
+- func: gather(Tensor table, Tensor picks, *, ...) -> Tensor
+  autogen: gather.out
+  kernel: |
+    for i, j in grid(len(picks.shape) and picks.shape[0], table.shape[-1]):
+        out[i, j] = table[picks[i], j]
+
+- func: spread(Tensor t, int[] lead, int n, *, ...) -> Tensor
+  kernel: |
+    for *index, c in grid(*lead, n):
+        out[*index, c] = t[index] * (c + 1)
+
+- func: shifted(Tensor t, Tensor? scale=None, *, ...) -> Tensor
+  kernel: |
+    for *lead, c in grid(*t.shape):
+        value = t[*lead, c + 1] if c + 1 < t.shape[-1] else t[*lead, -t.shape[-1]]
+        if scale is None:
+            out[*lead, c] = value
+        else:
+            out[*lead, c] = value * scale[()]
+
+- func: shares(Tensor w, int rows, *, ...) -> Tensor
+  kernel: |
+    total = 0.0
+    for k in range(w.shape[0]):
+        total += w[k]
+    assert total != 0, f"the weights sum to {total}"
+    for r, i in grid(rows, w.shape[0]):
+        before = 0.0
+        for k in range(i):
+            before += w[k]
+        out[r, i] = before / total + r
+
+- func: counted(Tensor? lengths, int n, *, ...) -> Tensor
+  kernel: |
+    for i in grid(n):
+        count = 0
+        for k in range(2 if lengths is None else lengths[i]):
+            count += 1
+        out[i] = 12 // count if count > 0 else -1
+
+- func: first(Tensor t, int n, *, ...) -> Tensor
+  kernel: |
+    for i in grid(n):
+        assert t[i] >= 0
+        out[i] = t[i]
+
+- func: lone(Tensor t, *, ...) -> Tensor
+  kernel: |
+    for index in grid():
+        out[index] = t[1, 0]
+
+- func: layers(int a, int b, int c, float x, *, ...) -> Tensor
+  kernel: |
+    for i, j, k in grid(a, b, c):
+        column = isqrt(k * 1000) + gcd(k, 12)
+        plane = fmod(j * x, k + 1.5) / 3
+        out[i, j, k] = column * i + plane + gcd(j, 6) + (i if isqrt(k) % 2 == 0 else 0)
+
+- func: bands(int n, int m, int step, int period, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(n, m):
+        out[i, j] = isqrt((i * step - j) % period) + gcd((i * step - j) % period, 30) + i
+
+- func: offsets(int n, int m, int shift, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(n, m):
+        d = i - j + shift
+        out[i, j] = isqrt(d) + 1000 // d if d > 0 else gcd(d, 12)
+
+- func: pixels(int[] size, *, ...) -> Tensor
+  kernel: |
+    for *lead, channel in grid(*size, 3):
+        out[*lead, channel] = 10 * (lead[-1] if len(lead) else 7) + 6 // (channel + 1)

@@ -170,11 +170,12 @@
     assert steps >= 0, f"number of steps must be non-negative, got {steps}"
     gaps = max(steps - 1, 1)
     first, last = start * 1.0, end * 1.0
+    radix = complex(base) if dtype.is_complex and base < 0 else base
     for i in grid(steps):
         # From the nearer end, and dividing last, so that whole exponents are whole.
         early = i < max(steps // 2, 1)
         k = i if early else i - gaps
-        out[i] = base ** ((first if early else last) + (last - first) * k / gaps)
+        out[i] = radix ** ((first if early else last) + ((last - first) * k / gaps if k else 0.0))
 
 - func: logspace.Tensor_Tensor(Tensor start, Tensor end, int steps, float base=10.0, *, ...) -> Tensor
   forward: logspace(start.item(), end.item(), steps, base)

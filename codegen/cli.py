@@ -77,6 +77,12 @@ def _add_package(parser: argparse.ArgumentParser) -> None:
         metavar="OP,...",
         help="only these operators, with their overloads and what they forward to",
     )
+    add(
+        "--abi",
+        choices=("aten", "stable"),
+        default="",
+        help="stable gives one binary for all later releases of torch and Python; default: aten",
+    )
 
 
 def _add_generate(parser: argparse.ArgumentParser) -> None:
@@ -115,7 +121,12 @@ def _add_verify(parser: argparse.ArgumentParser) -> None:
 def _add_migrate(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", type=_path, metavar="PATH", help="together, the whole program")
-    add("--to", choices=("split",), default="split", help="default: %(default)s")
+    add(
+        "--to",
+        choices=("split", "stable"),
+        default="split",
+        help="split options (the default), or torch's stable ABI",
+    )
     add("--write", action="store_true", help="change the files, and not only print the diff")
     add("--unsafe", action="store_true", help="also make the rewrites that may change behaviour")
     add("--check", action="store_true", help="fail if there is anything to rewrite")

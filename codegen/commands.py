@@ -29,7 +29,7 @@ def generate(arguments: Namespace) -> None:
     from .emit.writer import changes, replace_files
     from .generation import prepare
 
-    job = prepare(arguments.registry, arguments.namespace, arguments.only)
+    job = prepare(arguments.registry, arguments.namespace, arguments.only, abi=arguments.abi)
     folder = arguments.out / job.namespace
     outputs = [folder / path for path in sorted(job.files)]
     rule = arguments.depfile and not arguments.check and depfile(outputs, job.inputs)
@@ -46,8 +46,8 @@ def generate(arguments: Namespace) -> None:
         replace_files({arguments.depfile: rule})
 
 
-def _request(given: Namespace) -> tuple[Path | None, str, list[str], list[Path], str]:
-    return given.registry, given.namespace, given.only, given.source, given.cuda
+def _request(given: Namespace) -> tuple[Path | None, str, list[str], list[Path], str, str]:
+    return given.registry, given.namespace, given.only, given.source, given.cuda, given.abi
 
 
 def build(arguments: Namespace) -> None:
@@ -94,6 +94,7 @@ def migrate(arguments: Namespace) -> int:
             write=arguments.write,
             check=arguments.check,
             json=arguments.format == "json",
+            to_stable=arguments.to == "stable",
         )
     )
 
@@ -112,7 +113,7 @@ def cmake(arguments: Namespace) -> None:
         from .build.cmake import plan
         from .generation import prepare
 
-        job = prepare(arguments.registry, arguments.namespace, arguments.only)
+        job = prepare(arguments.registry, arguments.namespace, arguments.only, abi=arguments.abi)
         _print_lines(plan(job, arguments.out))
     elif arguments.torch:
         from .build.toolchain import find_torch

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from .diagnostics import OpmintError, SourceFile, read_source
+from .diagnostics import InputError, OpmintError, SourceFile, read_source
 from .registry.load import parse_registry
 from .registry.model import Registry
 from .registry.project import DEFAULT_REGISTRY, Project, load_project
@@ -28,7 +28,9 @@ class Job:
         from .emit.outputs import outputs
         from .emit.package import Package
 
-        return outputs(Package(self.registry, self.namespace), self.file.path.name)
+        return outputs(
+            Package(self.registry, self.namespace, self.project.is_stable), self.file.path.name
+        )
 
     @property
     def inputs(self) -> list[Path]:
@@ -65,6 +67,7 @@ def prepare(
     only: Sequence[str] = (),
     sources: Sequence[Path] = (),
     cuda: str = "",
+    abi: str = "",
     otherwise: str = "",
     is_own: bool = False,
 ) -> Job:
@@ -82,8 +85,14 @@ def prepare(
         only=tuple(only) or project.only,
         sources=(*project.sources, *sources),
         cuda=cuda or project.cuda,
+        abi=abi or project.abi,
     )
     selected = select(parsed, project.only)
+    if project.is_stable:
+        from .emit.stable_types import obstacles
+
+        if errors := list(obstacles(selected)):
+            raise InputError(errors)
     if not (namespace := namespace or parsed.namespace or project.namespace or otherwise):
         raise OpmintError(
             f"{file.path}: error: the package has no namespace\n"

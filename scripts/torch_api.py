@@ -34,6 +34,14 @@ def constants(header):
     return re.findall(r"constexpr \w+ (k\w+) =", (INCLUDE / header).read_text())
 
 
+def methods():
+    text = "".join((INCLUDE / f"ATen/core/Tensor{each}.h").read_text() for each in ("Base", "Body"))
+    declared = re.findall(
+        r"^  [\w:][\w:<>,&* ]*[ &*]([a-z]\w*)\([^;{]*\) const", text, re.MULTILINE
+    )
+    return " ".join(sorted(set(declared)))
+
+
 def describe():
     registry = SITE / "torchgen/packaged/ATen/native/native_functions.yaml"
     entries = yaml.load(registry.read_text(), yaml.CSafeLoader)
@@ -64,6 +72,7 @@ def describe():
     return {
         "factories": factories,
         "unsplit": sorted(packed - split),
+        "methods": methods(),
         "devices": constants("torch/headeronly/core/DeviceType.h"),
         "layouts": constants("torch/headeronly/core/Layout.h"),
     }

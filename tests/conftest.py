@@ -32,14 +32,26 @@ def device(backend):
 
 
 @pytest.fixture(scope="session")
-def lib(backend):
-    """The standard library, once for each backend."""
-    return backend.build(LIBRARY, "mint")
+def lib(backend, abi):
+    """The standard library, once for each backend and ABI."""
+    if backend.on_host and abi == "stable":
+        pytest.skip("the ABIs share their loops")
+    return backend.build(LIBRARY, "mint", abi=abi)
+
+
+@pytest.fixture(scope="session", params=["aten", "stable"])
+def abi(request):
+    return request.param
 
 
 @pytest.fixture(scope="session")
-def mint():
+def mint(abi):
     """The standard library, for what is the same on every backend."""
+    return build(LIBRARY, "mint", abi=abi)
+
+
+@pytest.fixture(scope="session")
+def aten_mint():
     return build(LIBRARY, "mint")
 
 

@@ -13,7 +13,7 @@ from types import ModuleType
 from ..diagnostics import OpmintError, SourceFile
 from ..generation import Job, prepare
 from ..registry.namespace import namespace_problem
-from ..registry.project import CUDA_CHOICES
+from ..registry.project import ABIS, CUDA_CHOICES
 from ..resources import generator_files
 from .layout import import_package, install
 from .ninja import locked
@@ -31,6 +31,7 @@ def load(
     only: Iterable[str] = (),
     sources: Iterable[str | os.PathLike[str]] = (),
     cuda: str | None = None,
+    abi: str | None = None,
 ) -> ModuleType:
     """Returns the package of a registry, which is built unless the cache has it.
 
@@ -39,13 +40,14 @@ def load(
     """
     if namespace and (problem := namespace_problem(namespace)):
         raise OpmintError(f"error: {problem}")
-    if cuda not in (None, *CUDA_CHOICES):
-        raise ValueError(f"cuda must be one of {CUDA_CHOICES}, not {cuda!r}")
+    for name, value, choices in (("cuda", cuda, CUDA_CHOICES), ("abi", abi, ABIS)):
+        if value not in (None, *choices):
+            raise ValueError(f"{name} must be one of {choices}, not {value!r}")
     is_text = isinstance(registry, str) and "func:" in registry
     given = SourceFile(Path("registry"), str(registry)) if is_text else Path(registry)
     names = [only] if isinstance(only, str) else list(only)
     paths = [sources] if isinstance(sources, str | os.PathLike) else sources
-    job = prepare(given, namespace or "", names, list(map(Path, paths)), cuda or "")
+    job = prepare(given, namespace or "", names, list(map(Path, paths)), cuda or "", abi or "")
     check_sources(job.project.sources)
     toolchain = find_toolchain(job.project.cuda)
     with _loading:
@@ -59,7 +61,7 @@ def load(
 def _key(job: Job, toolchain: Toolchain) -> str:
     project = job.project
     return digest_of(
-        (job.namespace, job.file.text, sorted(project.only), toolchain.fingerprint),
+        (job.namespace, job.file.text, sorted(project.only), project.abi, toolchain.fingerprint),
         (project.cxx_flags, project.nvcc_flags, project.link_flags),
         *inputs_of(project),
         *generator_files(),
@@ -102,7 +104,7 @@ def _built(job: Job, toolchain: Toolchain) -> Path:
                 raise OpmintError("error: a source file changed during the build. Load it again.")
             staged = work.parent / f".{job.namespace}"
             shutil.rmtree(staged, ignore_errors=True)
-            install(work, job.files, staged)
+            install(work, job.files, job.project.is_stable, staged)
             done.parent.mkdir(exist_ok=True)
             staged.rename(done)
     return done

@@ -32,7 +32,8 @@ def plan(job: Job, out: Path) -> Iterator[str]:
         "cxx_flags": project.cxx_flags,
         "nvcc_flags": project.nvcc_flags,
         "link_flags": project.link_flags,
-        "module": [module_name()],
+        "module": [module_name(project.is_stable)],
+        "stable_macros": (*flags.STABLE_MACROS, flags.LIMITED_API) * project.is_stable,
         "python_headers": [sysconfig.get_path("include")],
     }
     for name, values in facts.items():

@@ -64,6 +64,8 @@ def compile_in(
     text = _ninja_file(folder.name, files, project, toolchain)
     changes(folder, files).apply()
     (folder / BUILD_FOLDER / "build.ninja").write_bytes(os.fsencode(text))
+    # Python would import the other ABI's binding, which cannot use this library.
+    (folder / module_name(not project.is_stable)).unlink(missing_ok=True)
     run_ninja(folder, lock)
 
 
@@ -73,12 +75,12 @@ def _ninja_file(
     library = library_name(namespace)
     commands = {
         "cxx": list(toolchain.cxx),
-        "binding": flags.binding(toolchain),
-        "glue": flags.glue(toolchain),
+        "binding": flags.binding(toolchain, project),
+        "glue": flags.glue(toolchain, project),
         "loops": flags.loops(toolchain),
         "by_hand": flags.by_hand(toolchain, project, namespace),
         "library_flags": flags.library(toolchain, library, project),
-        "module_flags": flags.module(toolchain, library),
+        "module_flags": flags.module(toolchain, library, project),
     }
     if toolchain.cuda:
         commands["cuda_loops"] = flags.cuda_loops(toolchain, toolchain.cuda)
@@ -104,5 +106,5 @@ def _ninja_file(
         units=units,
         linked=digest_of(*linked_files(project)),
         library=library,
-        module=module_name(),
+        module=module_name(project.is_stable),
     )

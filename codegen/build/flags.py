@@ -7,6 +7,9 @@ from ..registry.project import Project
 from .toolchain import Cuda, Toolchain
 
 CUDA_LOOP_OPTIONS = ("--fmad=false", "-Xcompiler=-ffp-contract=off")
+# The oldest releases that a stable build runs with: torch 2.11, and Python 3.11.
+STABLE_MACROS = ("OPMINT_STABLE", "TORCH_TARGET_VERSION=0x020b000000000000")
+LIMITED_API, LIMITED_TAG = "Py_LIMITED_API=0x030b0000", "cp311"
 _COMMON = ("-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
 
 
@@ -37,12 +40,13 @@ def loops(toolchain: Toolchain) -> list[str]:
     return _cxx(toolchain, "-std=c++17", *loop_options(toolchain.is_clang))
 
 
-def glue(toolchain: Toolchain) -> list[str]:
-    return _cxx(toolchain, f"-std=c++{toolchain.torch.standard}", "-O2")
+def glue(toolchain: Toolchain, project: Project) -> list[str]:
+    macros = (f"-D{each}" for each in (*STABLE_MACROS, LIMITED_API) if project.is_stable)
+    return _cxx(toolchain, f"-std=c++{toolchain.torch.standard}", "-O2", *macros)
 
 
-def binding(toolchain: Toolchain) -> list[str]:
-    return [*glue(toolchain), "-isystem", sysconfig.get_path("include")]
+def binding(toolchain: Toolchain, project: Project) -> list[str]:
+    return [*glue(toolchain, project), "-isystem", sysconfig.get_path("include")]
 
 
 def _threads(toolchain: Toolchain) -> list[str]:
@@ -62,7 +66,7 @@ def _own(project: Project, namespace: str) -> list[str]:
 
 def by_hand(toolchain: Toolchain, project: Project, namespace: str) -> list[str]:
     own = [*_own(project, namespace), *project.cxx_flags]
-    return [*binding(toolchain), "-O3", *_threads(toolchain), *own]
+    return [*binding(toolchain, project), "-O3", *_threads(toolchain), *own]
 
 
 def _nvcc(toolchain: Toolchain, cuda: Cuda, *flags: str) -> list[str]:
@@ -85,6 +89,7 @@ def cuda_by_hand(toolchain: Toolchain, cuda: Cuda, project: Project, namespace: 
         sysconfig.get_path("include"),
         *project.nvcc_flags,
     ]
+    own += [f"-D{each}" for each in (*STABLE_MACROS, "USE_CUDA") if project.is_stable]
     return _nvcc(toolchain, cuda, standard, "--expt-relaxed-constexpr", *own)
 
 
@@ -103,9 +108,10 @@ def library(toolchain: Toolchain, name: str, project: Project) -> list[str]:
     if toolchain.cuda:
         # A runtime of its own, so that the toolkit need not be the one that torch was built with.
         folder = [f"-L{toolchain.cuda.libraries}"] if toolchain.cuda.libraries else []
-        flags += [*folder, "-lcudart_static", "-ldl", "-lrt", "-Wl,--exclude-libs,ALL"]
-    return [*flags, "-lm", "-pthread"]
+        flags += [*folder, "-lcudart_static", "-lrt", "-Wl,--exclude-libs,ALL"]
+    return [*flags, "-ldl", "-lm", "-pthread"]
 
 
-def module(toolchain: Toolchain, library_name: str) -> list[str]:
-    return [library_name, "-Wl,-rpath,$ORIGIN", *_torch_libraries(toolchain, "torch_python")]
+def module(toolchain: Toolchain, library_name: str, project: Project) -> list[str]:
+    of_torch = [] if project.is_stable else _torch_libraries(toolchain, "torch_python")
+    return [library_name, "-Wl,-rpath,$ORIGIN", *of_torch]

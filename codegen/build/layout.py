@@ -15,8 +15,8 @@ def library_name(namespace: str) -> str:
     return f"lib{namespace}_ops.so"
 
 
-def module_name() -> str:
-    return f"_C{sysconfig.get_config_var('EXT_SUFFIX')}"
+def module_name(is_stable: bool) -> str:
+    return "_C.abi3.so" if is_stable else f"_C{sysconfig.get_config_var('EXT_SUFFIX')}"
 
 
 def kinds_of(generated: Iterable[str], sources: Iterable[Path]) -> dict[str, str]:
@@ -30,14 +30,14 @@ def kinds_of(generated: Iterable[str], sources: Iterable[Path]) -> dict[str, str
     }
 
 
-def installed_files(namespace: str, generated: Iterable[str]) -> list[str]:
+def installed_files(namespace: str, generated: Iterable[str], is_stable: bool) -> list[str]:
     """What Python, type checkers and C++ callers need of a built package."""
     kept = (path for path in generated if not path.startswith("csrc/"))
-    return [*kept, library_name(namespace), module_name()]
+    return [*kept, library_name(namespace), module_name(is_stable)]
 
 
-def install(folder: Path, generated: Iterable[str], destination: Path) -> None:
-    for name in installed_files(folder.name, generated):
+def install(folder: Path, generated: Iterable[str], is_stable: bool, destination: Path) -> None:
+    for name in installed_files(folder.name, generated, is_stable):
         (destination / name).parent.mkdir(parents=True, exist_ok=True)
         (destination / name).unlink(missing_ok=True)
         shutil.copy(folder / name, destination / name)

@@ -13,7 +13,8 @@ from setuptools.discovery import FlatLayoutModuleFinder, FlatLayoutPackageFinder
 
 from ..diagnostics import OpmintError, describe
 from ..generation import Job, prepare
-from ..registry.project import namespace_for
+from ..registry.project import ABIS, namespace_for
+from .flags import LIMITED_TAG
 from .layout import install, installed_files
 from .sources import check_sources, inputs_of
 
@@ -23,10 +24,16 @@ _EDITABLE = "generated"
 _plain_setup = setuptools.setup
 
 
-def setup(*, registry: str | os.PathLike[str] | None = None, **arguments: Any) -> Any:
-    """`registry` defaults to that of `[tool.opmint]`, else to `native_functions.yaml`."""
+def setup(
+    *, registry: str | os.PathLike[str] | None = None, abi: str = "", **arguments: Any
+) -> Any:
+    """`registry` and `abi` default to those of `[tool.opmint]`."""
+    if abi not in ("", *ABIS):
+        raise ValueError(f"abi must be one of {ABIS}, not {abi!r}")
     base: Any = arguments.pop("distclass", setuptools.Distribution)
-    step = type(_STEP, (_BuildOperators,), {"registry": Path(registry) if registry else None})
+    step = type(
+        _STEP, (_BuildOperators,), {"registry": Path(registry) if registry else None, "abi": abi}
+    )
 
     class Distribution(base):  # type: ignore[misc]
         def has_ext_modules(self) -> bool:
@@ -39,6 +46,8 @@ def setup(*, registry: str | os.PathLike[str] | None = None, **arguments: Any) -
         def get_command_class(self, command: str) -> Any:
             """Whichever `build` the project has chosen gets the step."""
             found: Any = step if command == _STEP else super().get_command_class(command)
+            if command == "bdist_wheel":
+                return type(command, (_Tagged, found), {})
             if command == "build_ext":
                 return type(command, (_InPlace, found), {})
             if command != "build":
@@ -46,6 +55,17 @@ def setup(*, registry: str | os.PathLike[str] | None = None, **arguments: Any) -
             return type("build", (found,), {"sub_commands": [*found.sub_commands, (_STEP, None)]})
 
     return _plain_setup(distclass=Distribution, **arguments)
+
+
+class _Tagged:
+    """A wheel for the stable ABI serves every later Python, if the project's own modules do."""
+
+    def finalize_options(self: Any) -> None:
+        extensions = self.distribution.ext_modules or ()
+        is_stable = self.distribution.get_command_obj(_STEP).is_stable
+        if is_stable and all(each.py_limited_api for each in extensions):
+            self.py_limited_api = self.py_limited_api or LIMITED_TAG
+        super().finalize_options()  # type: ignore[misc]
 
 
 class _InPlace:
@@ -83,6 +103,7 @@ class _BuildOperators(setuptools.Command):
     description = "generate and compile the operators of the registry"
     user_options: ClassVar[list[Any]] = []
     registry: Path | None
+    abi: str
 
     def initialize_options(self) -> None:
         self.build_lib: Any = None
@@ -98,7 +119,12 @@ class _BuildOperators(setuptools.Command):
     def _job(self) -> Job:
         with _reported():
             project = self.distribution
-            job = prepare(self.registry, otherwise=namespace_for(project.get_name()), is_own=True)
+            job = prepare(
+                self.registry,
+                abi=self.abi,
+                otherwise=namespace_for(project.get_name()),
+                is_own=True,
+            )
             check_sources(job.project.sources)
             extensions = (each.name.removesuffix("._C") for each in project.ext_modules or ())
             if job.namespace in (
@@ -111,6 +137,10 @@ class _BuildOperators(setuptools.Command):
                     f'  Set `namespace = "{job.namespace}_ops"` in [tool.opmint], and import that.'
                 )
         return job
+
+    @property
+    def is_stable(self) -> bool:
+        return self._job.project.is_stable
 
     def build(self, out: Path) -> Path:
         from .compile import build
@@ -131,7 +161,7 @@ class _BuildOperators(setuptools.Command):
         for path in json.loads(listing.read_bytes()) if listing.is_file() else ():
             Path(path).unlink(missing_ok=True)
         listing.write_text(json.dumps(self.get_outputs()))
-        install(folder, self._job.files, Path(self.build_lib, folder.name))
+        install(folder, self._job.files, self.is_stable, Path(self.build_lib, folder.name))
 
     def get_source_files(self) -> list[str]:
         """For a source archive. A link is named as the project names it."""
@@ -148,7 +178,9 @@ class _BuildOperators(setuptools.Command):
 
     def get_outputs(self) -> list[str]:
         job = self._job
-        names = [] if self.editable_mode else installed_files(job.namespace, job.files)
+        names = (
+            [] if self.editable_mode else installed_files(job.namespace, job.files, self.is_stable)
+        )
         return [str(Path(self.build_lib, job.namespace, name)) for name in names]
 
     def get_output_mapping(self) -> dict[str, str]:

@@ -49,7 +49,12 @@ def emit_binding(package: Package) -> Iterator[tuple[str, str]]:
     ]
     yield (
         "csrc/binding.cpp",
-        render("binding.cpp", namespace=package.namespace, functions=functions),
+        render(
+            "binding.cpp",
+            namespace=package.namespace,
+            stable=package.is_stable,
+            functions=functions,
+        ),
     )
 
 

@@ -11,9 +11,12 @@ from ..kernel.syntax import names_in
 from ..registry.model import Definition, ItemOf, Operator, ShapeOf
 from ..schema.model import Argument, Schema
 from ..schema.options import MEMORY_FORMAT, OPTIONS, inputs
+from .glue import schema_for_torch, tags_of
 from .package import Package
 from .python_api import python_literal
 from .render import render
+from .stable_glue import hidden_name
+from .stable_types import passed
 
 # Python's own serve for these. runtime/symbolic.py has the rest of the language.
 _UNCHANGED = {"abs", "bool", "complex", "len", "range", "round"}
@@ -29,6 +32,14 @@ def emit_factories(package: Package) -> Iterator[tuple[str, str]]:
     text = render(
         "factories.py",
         namespace=package.namespace,
+        stable=package.is_stable,
+        sends_scalars=any("__number(" in str(each["keywords"]) for each in described),
+        declared=[_declared(each) for each in factories],
+        writers=[
+            each.schema.full_name
+            for each in operators
+            if not each.is_factory and any(a.type.is_mutable for a in each.schema.arguments)
+        ],
         imports=sorted(used - _UNCHANGED),
         definitions=described,
         operators=[_factory(package, each) for each in factories],
@@ -59,9 +70,28 @@ def _definition(package: Package, definition: Definition, used: set[str]) -> dic
             strides=definition.strides and definition.strides.name,
             dim_order=definition.dim_order and definition.dim_order.name,
             only_allocates=kernel and not kernel.stored and not definition.dispatch,
+            is_random=definition.is_random,
             follows_seed=definition.follows_seed,
-        ),
+        )
+        + (_bridge(package, definition) if package.is_stable else []),
     }
+
+
+def _declared(operator: Operator) -> str:
+    return ", ".join(map(ascii, (str(schema_for_torch(operator.schema)), *tags_of(operator))))
+
+
+def _bridge(package: Package, definition: Definition) -> list[str]:
+    arguments = inputs(definition.schema)
+    sent = (
+        f"*__number({each.name})" if each.type.base == "Scalar" else each.name
+        for each in passed(arguments)
+    )
+    parameters = "".join(f" {each.name}," for each in arguments).rstrip(",")
+    return [
+        f'hidden="{package.namespace}_kernels::{hidden_name(package, definition)}"',
+        f"send=lambda{parameters}: [{', '.join(sent)}]",
+    ]
 
 
 def _factory(package: Package, operator: Operator) -> dict[str, object]:

@@ -36,7 +36,7 @@ class OperatorGlue:
         self.schema = schema = operator.schema
         self.identifier = package.identifier(schema)
         self.qualified = f"{package.namespace}::{schema.name}"
-        self.registered_schema = str(_for_torch(schema))
+        self.registered_schema = str(schema_for_torch(schema))
         self.select = plain_signature(schema, "select")
         self.api = (
             [] if operator.seed else [*api_functions(operator, package.functions[schema.name])]
@@ -63,12 +63,15 @@ class OperatorGlue:
             )
         served = {key for backend in self.backends for key in backend.keys}
         self.skips_autograd = operator.is_factory and served.isdisjoint((IMPLICIT, "Autograd"))
-        # Only a generated fake makes an operator known to work with torch.compile.
-        compliant = ["pt2_compliant_tag"] * (operator.is_factory and not operator.is_direct)
-        is_pure = operator.seed and operator.definition.follows_seed
-        random = [RANDOM] * (operator.definition.is_random and not is_pure)
-        tags = dict.fromkeys((*compliant, *random, *operator.traits.tags))
-        self.tags = [f"at::Tag::{each}" for each in tags]
+        self.tags = [f"at::Tag::{each}" for each in tags_of(operator)]
+
+
+def tags_of(operator: Operator) -> list[str]:
+    # Only a generated fake makes an operator known to work with torch.compile.
+    compliant = ["pt2_compliant_tag"] * (operator.is_factory and not operator.is_direct)
+    is_pure = operator.seed and operator.definition.follows_seed
+    random = [RANDOM] * (operator.definition.is_random and not is_pure)
+    return list(dict.fromkeys((*compliant, *random, *operator.traits.tags)))
 
 
 def emit_glue(package: Package) -> Iterator[tuple[str, str]]:
@@ -97,7 +100,7 @@ def _headers(operator: Operator) -> Iterator[str]:
         yield "inputs"
 
 
-def _for_torch(schema: Schema) -> Schema:
+def schema_for_torch(schema: Schema) -> Schema:
     """With each default spelled as torch's own parser reads it."""
 
     def respelled(argument: Argument) -> Argument:

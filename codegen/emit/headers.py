@@ -28,11 +28,10 @@ def emit_headers(package: Package) -> Iterator[tuple[str, str]]:
         if definition.dispatch
     }
     yield "native.h", render("native.h", namespace=namespace, macro=macro, natives=natives)
+
+
+def emit_tensor_meta(package: Package) -> Iterator[tuple[str, str]]:
     tables = {"layouts": LAYOUTS, "memory_formats": MEMORY_FORMATS, "devices": DEVICES}
     dtypes = sorted((*DTYPES, *OTHER_DTYPES), key=lambda each: each.saved)
-    yield (
-        "tensor_meta.h",
-        render(
-            "tensor_meta.h", namespace=namespace, max_rank=MAX_SAVED_RANK, dtypes=dtypes, **tables
-        ),
-    )
+    own = {"namespace": package.namespace, "stable": package.is_stable, "max_rank": MAX_SAVED_RANK}
+    yield "tensor_meta.h", render("tensor_meta.h", **own, dtypes=dtypes, **tables)

@@ -135,7 +135,7 @@ def _files(
                     printer.name(node) for node in schedule.captures if node.kind is Kind.ELEMENTS
                 ],
             },
-            body=loads + _nest(schedule, printer, 0),
+            body=loads + printer.shared_statements() + _nest(schedule, printer, 0),
         )
         yield f"csrc/kernels/{stem}.h", header
         yield f"csrc/kernels/{stem}.cu", render("kernel.cu", **common)

@@ -19,6 +19,7 @@ _SHARD_SIZE = 64
 class Package:
     registry: Registry
     namespace: str
+    is_stable: bool = False
 
     @cached_property
     def seeded(self) -> dict[Schema, Operator]:

@@ -72,6 +72,10 @@ class Resolving:
             fallback = option.of_tensor.format(SELF.name)
         elif option is DEVICE:
             fallback = option.fallback
+            for tensor in self._operator.items:
+                fallback = (
+                    f"{self._names[tensor.name]}.is_meta() ? at::Device(at::kMeta) : {fallback}"
+                )
             for tensor in reversed(self._operator.places):
                 name = self._names[tensor.name]
                 present = str(option.of_tensor).format(name)

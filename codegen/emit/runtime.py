@@ -7,9 +7,14 @@ from ..resources import TEMPLATES
 from ..schema.enums import DTYPES, LAYOUTS
 from .render import CPP_SUFFIXES, render
 
+# Those that need torch's own C++. Those of the stable ABI have its name in theirs.
+_DEFAULT_ONLY = "direct glue host inputs out python_aten python_readers result".split()
 
-def emit_runtime() -> Iterator[tuple[str, str]]:
+
+def emit_runtime(is_stable: bool) -> Iterator[tuple[str, str]]:
     for path in sorted((TEMPLATES / "runtime").iterdir()):
+        if path.stem in _DEFAULT_ONLY if is_stable else "stable" in path.stem:
+            continue
         if path.suffix in CPP_SUFFIXES:
             yield f"csrc/runtime/{path.name}", path.read_text(encoding="utf-8")
         elif path.suffix == ".py":
@@ -20,7 +25,8 @@ def emit_runtime() -> Iterator[tuple[str, str]]:
         for low, high, eps in [dtype.limits]
     }
     yield "csrc/runtime/dtype.h", render("runtime/dtype.h", dtypes=DTYPES, limits=limits)
-    yield "csrc/runtime/layouts.h", render("runtime/layouts.h", layouts=LAYOUTS)
+    if not is_stable:
+        yield "csrc/runtime/layouts.h", render("runtime/layouts.h", layouts=LAYOUTS)
     yield "dim_order.h", render("dim_order.h")
     functions = list(FUNCTIONS.values())
     unary, binary = ([each for each in functions if each.arity == arity] for arity in (1, 2))

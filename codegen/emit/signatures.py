@@ -50,7 +50,9 @@ class ApiFunction:
 
 @lru_cache(maxsize=8)
 def parameter_names(schema: Schema) -> dict[str, str]:
-    namer = Namer((PACKED, "api", "args", "drawn", "guard", "handle", "keys", "result", "view"))
+    namer = Namer(
+        (PACKED, "api", "args", "drawn", "guard", "handle", "keys", "result", "view", "wrapped")
+    )
     return {argument.name: namer(argument.name) for argument in schema.arguments}
 
 

@@ -12,10 +12,11 @@ from ..kernel.ir import (
     Kind,
     Loop,
     Node,
+    Step,
 )
 from ..kernel.precision import Precision, relaxed_calls
 from ..kernel.runs import cuts
-from ..kernel.schedule import Place, Schedule, is_inline, place_of
+from ..kernel.schedule import Place, Schedule, is_inline, place_of, shared_steps
 from ..kernel.tables import Table, tables
 from ..names import Namer
 from . import cpp
@@ -59,6 +60,7 @@ class Printer:
         self._columns = {node: (slot, table) for slot, (node, table) in enumerate(columns)}
         self._keys = [table.over for table in self.tables if isinstance(table.over, Node)]
         self._cases = cases(schedule)
+        self._shared = shared_steps(schedule)
         self._untested: dict[Node, str] = {}
         # Whether the innermost statements so far need to know their place in a vector.
         self.uses_lane = False
@@ -94,8 +96,16 @@ class Printer:
         return text if binding >= at_least else f"({text})"
 
     def statements(self, place: Place, stage: int) -> list[str]:
+        steps = self._schedule.steps.get(place, ())
+        return self._printed([step for step in steps if step not in self._shared], stage)
+
+    def shared_statements(self) -> list[str]:
+        """They stand before the loops, so that a thread runs them once."""
+        return self._printed(sorted(self._shared, key=lambda step: step.id), 0)
+
+    def _printed(self, steps: list[Step], stage: int) -> list[str]:
         lines = []
-        for step in self._schedule.steps.get(place, ()):
+        for step in steps:
             match step:
                 case Node():
                     lines += self._define(step, stage)
@@ -147,7 +157,9 @@ class Printer:
         if node in self._cases:
             case = f"opmint::Case<{list(self._cases).index(node)}>()"
             text = f"py.tested({text}, {self.text(self._cases[node])}, {case})"
-        is_innermost = node.stage == self._schedule.kernel.grid.axes - 1
+        is_innermost = (
+            node.stage == self._schedule.kernel.grid.axes - 1 and node not in self._shared
+        )
         if node in self._keys:
             text = f"grid.key({text}, {LANE})"
         if node in self._columns:

@@ -38,6 +38,7 @@ def emit_stubs(package: Package) -> Iterator[tuple[str, str]]:
     }
     values = {
         "namespace": package.namespace,
+        "stable": package.is_stable,
         "names": list(package.factories),
         "ordinary": [name for name in names if name not in package.factories],
         "public": sorted(name for name in {*names, "from_meta"} if not name.startswith("_")),

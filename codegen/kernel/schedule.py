@@ -85,6 +85,26 @@ def schedule(kernel: Kernel) -> Schedule:
     )
 
 
+def shared_steps(schedule: Schedule) -> set[Step]:
+    """Those that only the device can compute, but that are the same for every element."""
+    steps = sorted((each for listed in schedule.steps.values() for each in listed), key=_id)
+    varying: set[Step | Scope] = set()
+    for step in steps:
+        if isinstance(step, Node) and step.op == "result":
+            varies = step.args[0].scope in varying
+        else:
+            own = step.inside if isinstance(step, Loop) else None
+            is_source = isinstance(step, Node) and step.op in ("index", "position")
+            varies = is_source or not varying.isdisjoint((*step.operands, own))
+        if varies:
+            varying |= {step, *filter(None, [step.scope, getattr(step, "inside", None)])}
+    return {step for step in schedule.steps.get(0, ()) if step not in varying}
+
+
+def _id(step: Step) -> int:
+    return step.id
+
+
 def _uses_by(step: Step) -> list[tuple[Node, Place]]:
     if not isinstance(step, Loop):
         return [(operand, place_of(step)) for operand in step.operands]
@@ -101,7 +121,7 @@ def reachable(roots: Iterable[Step]) -> list[Step]:
         fresh = set(pending.pop().operands) - found
         found |= fresh
         pending += fresh
-    return sorted(found, key=lambda step: step.id)
+    return sorted(found, key=_id)
 
 
 def _without_implied_checks(kernel: Kernel) -> list[Step]:

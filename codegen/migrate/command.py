@@ -31,6 +31,7 @@ class Request:
     write: bool = False
     check: bool = False
     json: bool = False
+    to_stable: bool = False
 
 
 def migrate(request: Request) -> int:
@@ -43,16 +44,21 @@ def migrate(request: Request) -> int:
     sources = [source for source in sources if not is_generated(source.text)]
     plan: Plan = {}
     # Each language's parser is loaded only if there is work for it.
-    if cpp := [source for source in sources if not source.is_python]:
+    cpp = [source for source in sources if not source.is_python]
+    is_whole = found.is_whole and all(path.suffix in PYTHON_SUFFIXES for path in unread)
+    if request.to_stable:
+        from .stable.plan import plan_stable
+
+        plan |= plan_stable(cpp, is_whole)
+    elif cpp:
         from .cpp.factories import load_factories
         from .cpp.plan import plan_cpp
 
         beside = [Path(REGISTRY)] if Path(REGISTRY).is_file() else []
         registries = request.registries or found.registries or beside
-        is_whole = found.is_whole and all(path.suffix in PYTHON_SUFFIXES for path in unread)
         factories = load_factories(registries, request.namespace, errors)
         plan |= plan_cpp(cpp, factories, request.allowed, is_whole)
-    if python := [source for source in sources if source.is_python]:
+    if python := [source for source in sources if source.is_python and not request.to_stable]:
         from .python.plan import plan_python
 
         plan |= plan_python(python)
@@ -131,6 +137,7 @@ def _show(
         for source, outcome in changed.items():
             sys.stdout.buffer.write(unified_diff(source, outcome.replacements, coloured))
         totals = report.summary(results, request.allowed, request.write)
-        remarks = [*report.notices(results), *errors, *totals]
+        listed = report.remaining(results) if request.to_stable else report.notices(results)
+        remarks = [*listed, *errors, *totals]
     sys.stdout.flush()
     sys.stderr.write("".join(f"{remark}\n" for remark in remarks))

@@ -56,6 +56,18 @@ class Edits:
         """The stretches of the source that appear in the result, sorted."""
         return sorted(each for each in self._expand((whole,), ()) if isinstance(each, Span))
 
+    def made(self, whole: Span) -> set[Edit]:
+        """Those that appear in the result. Another may have dropped the text of one."""
+        found: set[Edit] = set()
+        pending: list[tuple[Span, tuple[Edit, ...]]] = [(whole, ())]
+        for span, around in pending:
+            for edit in set(self._outermost(span, around)) - found:
+                found.add(edit)
+                pending += (
+                    (each, (*around, edit)) for each in edit.parts if isinstance(each, Span)
+                )
+        return found
+
     def _expand(self, parts: Parts, around: tuple[Edit, ...]) -> Iterator[str | Span]:
         for part in parts:
             if isinstance(part, str):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ..diagnostics import Position, counted
-from .sites import Finding, Outcome, Safety
+from .sites import WAITING, Finding, Outcome, Safety
 from .sources import Source
 
 Results = dict[Source, Outcome]
@@ -37,6 +37,24 @@ def notices(results: Results) -> Iterator[str]:
     for position, (_, rule, safety, message) in _findings(results):
         if safety != Safety.SAFE:
             yield f"{position}: {safety!s}: [{rule}] {message}\n{position.excerpt()}"
+
+
+def remaining(results: Results) -> Iterator[str]:
+    """File by file, what a person must do. Sites that only wait for that are not listed."""
+    for source, outcome in results.items():
+        found = [each for each in outcome.findings if each.safety != Safety.SAFE]
+        lines: dict[tuple[Safety, str, str], list[int]] = {}
+        for offset, rule, safety, message in found:
+            if not message.startswith(WAITING):
+                lines.setdefault((safety, rule, message), []).append(offset)
+        for (safety, rule, message), (first, *others) in lines.items():
+            numbers = dict.fromkeys(str(Position(source, each).line) for each in others)
+            also = f" Also on {'lines' if len(numbers) > 1 else 'line'} {', '.join(numbers)}."
+            position = Position(source, first)
+            yield f"{position}: {safety!s}: [{rule}] {message}{also * bool(others)}"
+            yield position.excerpt()
+        if by_hand := sum(each.safety == Safety.MANUAL for each in found):
+            yield f"{source.path}: {counted(by_hand, 'site')} to translate by hand\n"
 
 
 def summary(results: Results, allowed: Safety, written: bool) -> Iterator[str]:

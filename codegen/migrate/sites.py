@@ -36,6 +36,8 @@ class Manual(Exception):
     """Ends the analysis of a site. Its text gives the reason and what to do."""
 
 
+# How the message of a site begins that is unsafe only because others are not translated.
+WAITING = "It compiles only once the rest is translated"
 TOO_DEEP = "The expression is nested too deeply to follow. Split it up."
 
 

@@ -12,10 +12,12 @@ from .namespace import namespace_problem
 
 DEFAULT_REGISTRY = "native_functions.yaml"
 CUDA_CHOICES = ("auto", "on", "off")
+ABIS = ("aten", "stable")
 
+_CHOICES = {"cuda": CUDA_CHOICES, "abi": ABIS}
 _PATHS = ("sources", "include_dirs")
 _LISTS = (*_PATHS, "only", "cxx_flags", "nvcc_flags", "link_flags")
-_KEYS = ("registry", "namespace", "cuda", *_LISTS)
+_KEYS = ("registry", "namespace", *_CHOICES, *_LISTS)
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,11 @@ class Project:
     cxx_flags: tuple[str, ...] = ()
     nvcc_flags: tuple[str, ...] = ()
     link_flags: tuple[str, ...] = ()
+    abi: str = "aten"
+
+    @property
+    def is_stable(self) -> bool:
+        return self.abi == "stable"
 
 
 def load_project(registry: Path | None, is_own: bool = False) -> Project:
@@ -81,8 +88,8 @@ def _read(path: Path, registry: Path | None) -> Project:
     is_built_here = _at(document, "build-system", "build-backend") == "opmint.build_meta"
     implied = namespace_for(str(_at(document, "project", "name") or "")) if is_built_here else ""
     registry = registry or folder / table.get("registry", DEFAULT_REGISTRY)
-    namespace, cuda = table.get("namespace", implied), table.get("cuda", "auto")
-    return Project(registry, path, namespace, cuda=cuda, **lists)
+    chosen = {key: table[key] for key in _CHOICES if key in table}
+    return Project(registry, path, table.get("namespace", implied), **chosen, **lists)
 
 
 def _joined(flags: Iterable[str], options: tuple[str, ...]) -> Iterator[tuple[str, str]]:
@@ -137,8 +144,8 @@ def _checked(file: SourceFile, table: object) -> dict[str, Any]:
             refuse(key, f"`{key}` must be a string", "Put it in quotes.")
         elif key == "namespace" and (problem := namespace_problem(value)):
             refuse(key, problem, 'Write one such as `namespace = "my_ops"`.')
-        elif key == "cuda" and value not in CUDA_CHOICES:
-            refuse(key, f"`cuda` cannot be `{value}`", suggest(value, CUDA_CHOICES))
+        elif key in _CHOICES and value not in _CHOICES[key]:
+            refuse(key, f"`{key}` cannot be `{value}`", suggest(value, _CHOICES[key]))
     if errors:
         raise InputError(errors)
     return table

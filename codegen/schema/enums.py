@@ -22,10 +22,14 @@ class MemoryFormat(Member):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Dtype(Member):
+class Stored(Member):
     group: str
-    element: str
     size: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dtype(Stored):
+    element: str
     # What `dtype.min`, `dtype.max` and `dtype.eps` give in a kernel.
     limits: tuple[int | float, int | float, int | float]
 
@@ -101,12 +105,12 @@ DTYPES = (
 
 # Those that a saved tensor may have, though no kernel writes them.
 OTHER_DTYPES = (
-    Member("complex32", "ComplexHalf", 8, saved=9),
-    Member("float8_e5m2", "Float8_e5m2", 23, saved=30),
-    Member("float8_e4m3fn", "Float8_e4m3fn", 24, saved=29),
-    Member("float8_e5m2fnuz", "Float8_e5m2fnuz", 25, saved=32),
-    Member("float8_e4m3fnuz", "Float8_e4m3fnuz", 26, saved=31),
-    Member("float8_e8m0fnu", "Float8_e8m0fnu", 44, saved=33),
+    Stored("complex32", "ComplexHalf", 8, saved=9, group="complex", size=4),
+    Stored("float8_e5m2", "Float8_e5m2", 23, saved=30, group="floating", size=1),
+    Stored("float8_e4m3fn", "Float8_e4m3fn", 24, saved=29, group="floating", size=1),
+    Stored("float8_e5m2fnuz", "Float8_e5m2fnuz", 25, saved=32, group="floating", size=1),
+    Stored("float8_e4m3fnuz", "Float8_e4m3fnuz", 26, saved=31, group="floating", size=1),
+    Stored("float8_e8m0fnu", "Float8_e8m0fnu", 44, saved=33, group="floating", size=1),
 )
 
 DTYPE_GROUPS = {

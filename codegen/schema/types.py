@@ -34,7 +34,21 @@ class ArgumentType:
     # Higher for a type that also takes the Python objects of a lower one, as float takes ints.
     breadth: int = 0
 
+    @property
+    def stable(self) -> str:
+        """Its C++ type under the stable ABI, or empty."""
+        return _STABLE.get(self.concrete or self.name, "")
 
+
+_STABLE = {
+    **{"bool": "bool", "int": "int64_t", "float": "double", "str": "std::string_view"},
+    **{name: f"torch::stable::{name}" for name in ("Tensor", "Device")},
+    **{name: f"torch::headeronly::{name}" for name in ("ScalarType", "Layout", "MemoryFormat")},
+    "Scalar": "opmint::Scalar",
+    "int[]": "torch::headeronly::IntHeaderOnlyArrayRef",
+    "float[]": "torch::headeronly::HeaderOnlyArrayRef<double>",
+    "Tensor[]": "std::vector<torch::stable::Tensor>",
+}
 _INT = "int | torch.SymInt"
 _INTS = "opmint::List<int64_t>"
 

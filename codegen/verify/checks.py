@@ -150,6 +150,9 @@ def _check_derived(source: Call, operator: Operator, result: torch.Tensor) -> No
 
 def _opcheck(call: Call) -> None:
     """Its last check compares values."""
+    if any(type(each) is int and each >= 2**63 for each in call.example.values()):
+        # torch cannot trace such a Scalar.
+        return
     checks = _OPCHECKS[: 3 if has_kernel(call.operator, _META) else 2]
     compares = ("test_aot_dispatch_dynamic",) * (len(checks) == 3 and _has_values(call))
     with _blaming(call), warnings.catch_warnings(action="ignore"):

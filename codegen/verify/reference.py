@@ -27,7 +27,7 @@ _OPERATORS: dict[type[ast.AST], str] = {
     **{ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor"},
     **{ast.USub: "neg", ast.UAdd: "pos", ast.Invert: "invert"},
 }
-_EXACT = ("sqrt", "copysign", "fmod")
+EXACT = ("sqrt", "copysign", "fmod")
 # A name that no kernel can have.
 _APPLY = "apply operator"
 _ERRORS = (ArithmeticError, AssertionError, AttributeError, IndexError, TypeError, ValueError)
@@ -61,7 +61,7 @@ class _Run:
         self._math = MATH | {
             name: functools.partial(_nudged, function, nudge)
             for name, function in MATH.items()
-            if nudge and name not in _EXACT
+            if nudge and name not in EXACT
         }
 
         class Int:
@@ -107,6 +107,9 @@ class _Run:
                 return a * a if literal and b == 2 else self._math["pow"](a, b)
             if name in ("truediv", "floordiv", "mod") and b == 0:
                 return math.nan if name == "mod" else float(a) * math.copysign(math.inf, b)
+        elif complex in kinds and name == "truediv" and b == 0:
+            parts = (float(each) for each in (a.real, a.imag))
+            return complex(*(self._apply(name, each, float(b.real)) for each in parts))
         elif complex not in kinds and name in ("pow", "lshift"):
             if b < 0 or (b > 128 and abs(a) > (name == "pow")):
                 raise OverflowError("this power or shift has no value of 128 bits")

@@ -10,9 +10,11 @@ from typing import Any
 
 import torch
 
+from ..kernel.functions import FUNCTIONS
+from ..kernel.ir import INTEGER, Node
 from .calls import Call
 from .compare import Mismatch, as_numbers, same_distribution, same_values
-from .reference import runs
+from .reference import EXACT, runs
 from .stores import Refused, stored
 
 _PYTHON = "Python's evaluation"
@@ -20,6 +22,7 @@ _PYTHON = "Python's evaluation"
 _ULPS = 4
 # A hand-written kernel may compute in its result's own precision, and in any order.
 _ULPS_BY_HAND = 16
+_INEXACT = FUNCTIONS.keys() - set(EXACT)
 # Calls of a random operator: fewer if it has many elements.
 _MOST_CALLS, _FEWEST_CALLS, _ELEMENTS = 1000, 100, 100_000
 
@@ -48,7 +51,7 @@ def reference_of(call: Call, dtype: torch.dtype) -> Reference | None:
     elif first:
         signs = random.Random(0)
         nudges: list[Callable[[], float]] = [lambda: _ULPS, lambda: -_ULPS]
-        for nudge in nudges + [lambda: signs.choice((-_ULPS, _ULPS))] * 4:
+        for nudge in nudges + [lambda: signs.choice((-1, 1)) * signs.randint(2, _ULPS)] * 6:
             with suppress(Refused):
                 rows.append(next(runs(text, dtype, arguments, nudge))[1])
     return Reference(shape, [row for row in rows if len(row) == len(first)])
@@ -79,6 +82,13 @@ def check_values(
         same_values(result, expected, _PYTHON, _slack(call, reference, expected))
 
 
+def _operations(call: Call) -> set[str]:
+    """Those on floats that the result comes from."""
+    schedule = call.operator.definition.kernel
+    steps = (step for listed in schedule.steps.values() for step in listed) if schedule else ()
+    return {step.op for step in steps if isinstance(step, Node) and step.kind not in INTEGER}
+
+
 def _slack(call: Call, reference: Reference, expected: torch.Tensor) -> torch.Tensor | None:
     dtype, by_hand = expected.dtype, bool(call.operator.definition.dispatch)
     is_inexact = dtype.is_floating_point or dtype.is_complex
@@ -92,9 +102,15 @@ def _slack(call: Call, reference: Reference, expected: torch.Tensor) -> torch.Te
     if not is_inexact:
         return spread.ceil()
     limits, size = torch.finfo(dtype), exact.abs().nan_to_num(0, 0)
-    if by_hand and size.numel():
+    operations = _operations(call)
+    usual = size[size < limits.max / 4]
+    if by_hand and usual.numel() and not operations.isdisjoint(("add", "sub", *FUNCTIONS)):
         # Its own order may cancel where the kernel's does not.
-        size = size.clamp(min=float(size.max()) / _ULPS_BY_HAND)
+        size = size.clamp(min=float(usual.max()) / _ULPS_BY_HAND)
     ulp = size.clamp(min=limits.tiny) * limits.eps
-    ulps = min(_ULPS_BY_HAND, 1 / (64 * limits.eps)) if by_hand else (spread > 0) * _ULPS
+    ulps = (
+        min(_ULPS_BY_HAND, 1 / (64 * limits.eps))
+        if by_hand
+        else _ULPS * bool(operations & _INEXACT)
+    )
     return 2 * spread + ulps * ulp

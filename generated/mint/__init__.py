@@ -8,7 +8,7 @@ from . import _C
 from ._runtime import compiling as __compiling
 from ._runtime import tensor_meta as __tensor_meta
 
-__compiling.make_traceable([
+__compiling.make_traceable("mint", [
     _C._randint,
     _C._triangle_indices,
     _C.alibi_bias,

@@ -2,33 +2,37 @@
 #ifndef OPMINT_DIM_ORDER_H
 #define OPMINT_DIM_ORDER_H
 
-#include <c10/util/DimVector.h>
-#include <c10/util/Exception.h>
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
 
 namespace opmint {
 
 // The strides of a dense tensor whose dimensions lie in memory in this order, outermost first.
 // `caller` and `what` name the operator and the order in an error.
-inline c10::DimVector strides_in_order(
-    const char* caller, const char* what, c10::IntArrayRef sizes, c10::IntArrayRef order) {
-  const auto require = [&](bool holds, const char* problem) {
-    TORCH_CHECK(
-        holds, caller, ": ", problem, what, " ", order,
-        ", which must be a permutation of the dimensions of ", sizes);
+template <class Ints>
+std::vector<int64_t> strides_in_order(
+    const char* caller, const char* what, const Ints& sizes, const Ints& order) {
+  const auto require = [&](bool holds, const char* problem, const char* rule) {
+    if (!holds) {
+      throw std::runtime_error(std::string(caller) + ": " + problem + what + rule);
+    }
   };
+  const char* const rule = ", which must be a permutation of the dimensions";
   require(
       order.size() == sizes.size(),
-          "Number of dimensions in size does not match the length of the ");
-  c10::DimVector strides(sizes.size(), 0);
+          "Number of dimensions in size does not match the length of the ",
+      rule);
+  std::vector<int64_t> strides(sizes.size(), 0);
   int64_t stride = 1;
   for (size_t place = order.size(); place-- > 0;) {
     const int64_t dim = order[place];
-    require(dim >= 0 && dim < int64_t(sizes.size()), "Dimension out of range in ");
-    require(strides[dim] == 0, "Duplicate dim not allowed in ");
+    require(dim >= 0 && dim < int64_t(sizes.size()), "Dimension out of range in ", rule);
+    require(strides[dim] == 0, "Duplicate dim not allowed in ", rule);
     strides[dim] = stride;
-    const bool overflows = __builtin_mul_overflow(
-        stride, std::max<int64_t>(sizes[dim], 1), &stride);
-    TORCH_CHECK(!overflows, caller, ": the strides overflow for sizes ", sizes);
+    const bool overflows = __builtin_mul_overflow(stride, sizes[dim] > 1 ? sizes[dim] : 1, &stride);
+    require(!overflows, "the strides that follow from the sizes and ", " overflow");
   }
   return strides;
 }

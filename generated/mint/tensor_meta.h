@@ -4,9 +4,11 @@
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty_ops.h>
+#include <torch/headeronly/core/DeviceType.h>
+#include <torch/headeronly/core/ScalarType.h>
 
+#include <algorithm>
 #include <optional>
-#include <string>
 
 #include "dim_order.h"
 
@@ -14,13 +16,14 @@ namespace mint {
 
 class TensorMeta {
  public:
+  using Ints = std::vector<int64_t>;
   static constexpr size_t kMaxRank = 64;
 
   // As it was stored. With none of `strides`, `dim_order` and `memory_format`, it is contiguous.
   struct Record {
     int64_t dtype = 0;
-    c10::IntArrayRef sizes;
-    std::optional<c10::IntArrayRef> strides, dim_order;
+    Ints sizes;
+    std::optional<Ints> strides, dim_order;
     std::optional<int64_t> memory_format;
     int64_t storage_offset = 0;
     int64_t layout = 7;
@@ -29,7 +32,14 @@ class TensorMeta {
     bool requires_grad = false;
   };
 
-  // Throws a c10::Error that names what is wrong.
+  // The memory that a view is to lie in: `bytes` of a storage, from its byte `start` on.
+  struct Data {
+    std::string device_type;
+    std::optional<int64_t> device_index;
+    int64_t storage_address, storage_bytes, start, bytes;
+  };
+
+  // Throws a std::runtime_error that names what is wrong.
   explicit TensorMeta(const Record& record)
       : dtype_(dtype_of(record.dtype)),
         device_(device_of(record.device_type, record.device_index)),
@@ -37,28 +47,54 @@ class TensorMeta {
         requires_grad_(record.requires_grad) {
     check_layout(record.layout);
     require(record.sizes.size() <= kMaxRank, "the rank is more than 64:", record.sizes.size());
-    sizes_.assign(record.sizes.begin(), record.sizes.end());
+    sizes_ = record.sizes;
     strides_ = strides_of(record);
     nbytes_ = reach();
-    if (requires_grad_ && !at::isFloatingType(dtype_) && !at::isComplexType(dtype_)) {
-      refuse("requires_grad is set for the dtype", c10::toString(dtype_));
+    if (requires_grad_ && !dtype_.has_gradients) {
+      refuse("requires_grad is set for the dtype", dtype_.name);
     }
   }
 
-  at::ScalarType dtype() const { return dtype_; }
-  at::Layout layout() const { return at::kStrided; }
-  at::Device device() const { return device_; }
-  c10::IntArrayRef sizes() const { return sizes_; }
-  c10::IntArrayRef strides() const { return strides_; }
+  torch::headeronly::ScalarType dtype() const { return dtype_.type; }
+  const char* dtype_name() const { return dtype_.name; }
+  torch::headeronly::DeviceType device_type() const { return device_.type; }
+  // -1 if it has none.
+  int device_index() const { return device_.index; }
+  const Ints& sizes() const { return sizes_; }
+  const Ints& strides() const { return strides_; }
   int64_t storage_offset() const { return offset_; }
   bool requires_grad() const { return requires_grad_; }
   // How much memory it needs, the offset included.
   int64_t nbytes() const { return nbytes_; }
 
+  // The storage offset of a view of `data`. Throws unless there can be one.
+  int64_t offset_in(const Data& data) const {
+    const Place found = device_of(data.device_type, data.device_index);
+    if (found.type != device_.type || (device_.index >= 0 && found.index != device_.index)) {
+      refuse("data is on another device:", found.name + ", not " + device_.name);
+    }
+    const bool has_memory = data.storage_address || found.type == torch::headeronly::kMeta;
+    const int64_t available = has_memory ? std::min(
+        data.bytes, data.storage_bytes - data.start) : 0;
+    if (nbytes_ == 0) {
+      return offset_;
+    }
+    require(
+        nbytes_ <= available,
+        "the sizes, strides and storage_offset reach outside data, by this many bytes:",
+        nbytes_ - available);
+    require(
+        (data.storage_address | data.start) % dtype_.size == 0,
+        "data is not aligned to the size of an element,", dtype_.size);
+    return offset_ + data.start / dtype_.size;
+  }
+
+  at::Device device() const { return {device_.type, static_cast<at::DeviceIndex>(device_.index)}; }
+
   // A new tensor, whose elements are not initialised.
   at::Tensor empty() const {
-    const at::Tensor memory = allocate(nbytes_ / item_size(), device_);
-    return over(memory.storage(), offset_, memory.device());
+    const at::Tensor memory = allocate(nbytes_ / dtype_.size, device());
+    return over(memory, offset_);
   }
 
   // A tensor that shares the bytes of `data`, whatever its dtype, and keeps them alive.
@@ -67,59 +103,64 @@ class TensorMeta {
       refuse("data must be dense, with the strided layout.", "Pass its storage instead");
     }
     const at::Device found = data.device();
-    if (found.type() != device_.type() || (device_.has_index() && found != device_)) {
-      refuse("data is on another device:", (found.str() + ", not " + device_.str()).c_str());
-    }
-    const at::Storage& storage = data.storage();
-    const int64_t start = data.numel() ? data.storage_offset() * data.element_size() : 0;
-    const int64_t stored = storage.data() || found.is_meta() ? storage.nbytes() - start : 0;
-    const int64_t available = std::min<int64_t>(data.nbytes(), stored);
-    require(
-        nbytes_ <= available,
-        "the sizes, strides and storage_offset reach outside data, by this many bytes:",
-        nbytes_ - available);
-    const uintptr_t address = reinterpret_cast<uintptr_t>(storage.data()) + start;
-    require(
-        nbytes_ == 0 || (address | start) % item_size() == 0,
-        "data is not aligned to the size of an element,", item_size());
-    return over(storage, offset_ + (nbytes_ ? start / item_size() : 0), found);
+    const Data memory = {
+        found.is_privateuseone() ? "privateuseone" : c10::DeviceTypeName(found.type(), true),
+        found.has_index() ? std::optional<int64_t>(found.index()) : std::nullopt,
+        reinterpret_cast<int64_t>(data.storage().data()),
+        static_cast<int64_t>(data.storage().nbytes()),
+        data.storage_offset() * data.element_size(),
+        static_cast<int64_t>(data.nbytes())};
+    return over(data, offset_in(memory));
   }
 
  private:
-  [[noreturn]] C10_NOINLINE static void refuse(const char* problem, const char* detail) {
-    TORCH_CHECK(false, "from_meta: ", problem, " ", detail);
+  struct Element {
+    torch::headeronly::ScalarType type;
+    const char* name;
+    int64_t size;
+    bool has_gradients;
+  };
+  struct Place {
+    torch::headeronly::DeviceType type;
+    int index;
+    std::string name;
+  };
+
+  [[noreturn]] static void refuse(const char* problem, const std::string& detail) {
+    throw std::runtime_error(std::string("from_meta: ") + problem + " " + detail);
   }
   C10_NOINLINE static void require(bool holds, const char* problem, int64_t value) {
     if (!holds) {
-      refuse(problem, std::to_string(value).c_str());
+      refuse(problem, std::to_string(value));
     }
   }
 
-  static at::ScalarType dtype_of(int64_t code) {
+  static Element dtype_of(int64_t code) {
+    using torch::headeronly::ScalarType;
     switch (code) {
-      case 1: return at::ScalarType::Byte;
-      case 2: return at::ScalarType::Char;
-      case 3: return at::ScalarType::Short;
-      case 4: return at::ScalarType::Int;
-      case 5: return at::ScalarType::Long;
-      case 6: return at::ScalarType::Half;
-      case 7: return at::ScalarType::Float;
-      case 8: return at::ScalarType::Double;
-      case 9: return at::ScalarType::ComplexHalf;
-      case 10: return at::ScalarType::ComplexFloat;
-      case 11: return at::ScalarType::ComplexDouble;
-      case 12: return at::ScalarType::Bool;
-      case 13: return at::ScalarType::BFloat16;
-      case 28: return at::ScalarType::UInt16;
-      case 29: return at::ScalarType::Float8_e4m3fn;
-      case 30: return at::ScalarType::Float8_e5m2;
-      case 31: return at::ScalarType::Float8_e4m3fnuz;
-      case 32: return at::ScalarType::Float8_e5m2fnuz;
-      case 33: return at::ScalarType::Float8_e8m0fnu;
-      case 34: return at::ScalarType::UInt32;
-      case 35: return at::ScalarType::UInt64;
+      case 1: return {ScalarType::Byte, "uint8", 1, false};
+      case 2: return {ScalarType::Char, "int8", 1, false};
+      case 3: return {ScalarType::Short, "int16", 2, false};
+      case 4: return {ScalarType::Int, "int32", 4, false};
+      case 5: return {ScalarType::Long, "int64", 8, false};
+      case 6: return {ScalarType::Half, "float16", 2, true};
+      case 7: return {ScalarType::Float, "float32", 4, true};
+      case 8: return {ScalarType::Double, "float64", 8, true};
+      case 9: return {ScalarType::ComplexHalf, "complex32", 4, true};
+      case 10: return {ScalarType::ComplexFloat, "complex64", 8, true};
+      case 11: return {ScalarType::ComplexDouble, "complex128", 16, true};
+      case 12: return {ScalarType::Bool, "bool", 1, false};
+      case 13: return {ScalarType::BFloat16, "bfloat16", 2, true};
+      case 28: return {ScalarType::UInt16, "uint16", 2, false};
+      case 29: return {ScalarType::Float8_e4m3fn, "float8_e4m3fn", 1, true};
+      case 30: return {ScalarType::Float8_e5m2, "float8_e5m2", 1, true};
+      case 31: return {ScalarType::Float8_e4m3fnuz, "float8_e4m3fnuz", 1, true};
+      case 32: return {ScalarType::Float8_e5m2fnuz, "float8_e5m2fnuz", 1, true};
+      case 33: return {ScalarType::Float8_e8m0fnu, "float8_e8m0fnu", 1, true};
+      case 34: return {ScalarType::UInt32, "uint32", 4, false};
+      case 35: return {ScalarType::UInt64, "uint64", 8, false};
     }
-    refuse("unknown dtype code", std::to_string(code).c_str());
+    refuse("unknown dtype code", std::to_string(code));
   }
 
   static void check_layout(int64_t code) {
@@ -135,48 +176,33 @@ class TensorMeta {
     require(false, "unknown layout code", code);
   }
 
-  static at::DeviceType device_type_of(const std::string& name) {
-    if (name == "cpu") {
-      return at::DeviceType::CPU;
+  static Place device_of(const std::string& name, std::optional<int64_t> index) {
+    using torch::headeronly::DeviceType;
+    const std::pair<const char*, DeviceType> known[] = {
+        {"cpu", DeviceType::CPU},
+        {"cuda", DeviceType::CUDA},
+        {"meta", DeviceType::Meta},
+        {"mps", DeviceType::MPS},
+        {"xpu", DeviceType::XPU},
+        {"privateuseone", DeviceType::PrivateUse1},
+        {"mtia", DeviceType::MTIA},
+        {"hpu", DeviceType::HPU},
+    };
+    for (const auto& [spelling, type] : known) {
+      if (name != spelling) {
+        continue;
+      }
+      if (!index || type == DeviceType::CPU || type == DeviceType::Meta) {
+        return {type, -1, name};
+      }
+      require(*index >= 0, "negative device index", *index);
+      require(*index <= INT8_MAX, "too large a device index:", *index);
+      return {type, static_cast<int>(*index), name + ":" + std::to_string(*index)};
     }
-    if (name == "cuda") {
-      return at::DeviceType::CUDA;
-    }
-    if (name == "meta") {
-      return at::DeviceType::Meta;
-    }
-    if (name == "mps") {
-      return at::DeviceType::MPS;
-    }
-    if (name == "xpu") {
-      return at::DeviceType::XPU;
-    }
-    if (name == "privateuseone") {
-      return at::DeviceType::PrivateUse1;
-    }
-    if (name == "mtia") {
-      return at::DeviceType::MTIA;
-    }
-    if (name == "hpu") {
-      return at::DeviceType::HPU;
-    }
-    if (name != c10::get_privateuse1_backend()) {
-      refuse("unknown device type", name.substr(0, 40).c_str());
-    }
-    return at::DeviceType::PrivateUse1;
+    refuse("unknown device type", name.substr(0, 40));
   }
 
-  static at::Device device_of(const std::string& name, std::optional<int64_t> index) {
-    const at::Device device = device_type_of(name);
-    if (!index || device.is_cpu() || device.is_meta()) {
-      return device;
-    }
-    require(*index >= 0, "negative device index", *index);
-    require(*index == at::DeviceIndex(*index), "too large a device index:", *index);
-    return {device.type(), at::DeviceIndex(*index)};
-  }
-
-  c10::DimVector order_of(int64_t memory_format) const {
+  Ints order_of(int64_t memory_format) const {
     size_t rank = 0;
     switch (memory_format) {
       case 1: rank = 0; break; // contiguous_format
@@ -187,31 +213,30 @@ class TensorMeta {
     }
     require(rank == 0 || rank == sizes_.size(), "this memory format needs the rank", rank);
     // With a rank of its own, a format has the channels last.
-    c10::DimVector order;
-    for (size_t dim = 0; dim < sizes_.size(); ++dim) {
-      order.push_back(rank == 0 || dim == 0 ? dim : dim % (rank - 1) + 1);
+    Ints order(sizes_.size());
+    for (size_t dim = 0; dim < order.size(); ++dim) {
+      order[dim] = rank == 0 || dim == 0 ? dim : dim % (rank - 1) + 1;
     }
     return order;
   }
 
-  c10::DimVector strides_of(const Record& record) const {
+  Ints strides_of(const Record& record) const {
     const int given = bool(record.strides) + bool(record.dim_order) + bool(record.memory_format);
     require(given <= 1, "one of strides, dim_order and memory_format may be given, not", given);
     if (record.strides) {
       const size_t count = record.strides->size();
       require(count == sizes_.size(), "the number of strides is not the rank:", count);
-      return c10::DimVector(*record.strides);
+      return *record.strides;
     }
-    const c10::DimVector usual = order_of(record.memory_format.value_or(1));
-    const c10::IntArrayRef order = record.dim_order.value_or(usual);
-    require(order.size() <= kMaxRank, "the length of dim_order is past any rank:", order.size());
-    return opmint::strides_in_order("from_meta", "dim_order", sizes_, order);
+    const Ints usual = order_of(record.memory_format.value_or(1));
+    return opmint::strides_in_order(
+        "from_meta", "dim_order", sizes_, record.dim_order ? *record.dim_order : usual);
   }
 
   // In bytes, the end of the furthest element.
   int64_t reach() const {
     require(offset_ >= 0, "negative storage_offset", offset_);
-    int64_t end = 0, count = item_size();
+    int64_t end = 0, count = dtype_.size;
     bool overflows = __builtin_add_overflow(offset_, 1, &end), is_empty = false;
     for (size_t dim = 0; dim < sizes_.size(); ++dim) {
       require(sizes_[dim] >= 0, "negative size", sizes_[dim]);
@@ -223,32 +248,30 @@ class TensorMeta {
       overflows |= __builtin_mul_overflow(count, size, &count);
       is_empty |= sizes_[dim] == 0;
     }
-    if (overflows || __builtin_mul_overflow(end, item_size(), &end)) {
+    if (overflows || __builtin_mul_overflow(end, dtype_.size, &end)) {
       refuse("the sizes, strides and storage_offset", "overflow 64 bits");
     }
     return is_empty ? 0 : end;
   }
 
-  int64_t item_size() const { return c10::elementSize(dtype_); }
-
   at::Tensor allocate(int64_t count, at::Device device) const {
     const c10::SymInt size(count);
     return at::_ops::empty_memory_format::call(
-        size, dtype_, at::kStrided, device, false, std::nullopt);
+        size, dtype(), at::kStrided, device, false, std::nullopt);
   }
 
-  at::Tensor over(const at::Storage& storage, int64_t offset, at::Device device) const {
-    at::Tensor tensor = allocate(0, device);
-    tensor.set_(storage, offset, sizes_, strides_);
+  at::Tensor over(const at::Tensor& memory, int64_t offset) const {
+    at::Tensor tensor = allocate(0, memory.device());
+    tensor.set_(memory.storage(), offset, sizes_, strides_);
     if (requires_grad_) {
       tensor.set_requires_grad(true);
     }
     return tensor;
   }
 
-  at::ScalarType dtype_;
-  at::Device device_;
-  c10::DimVector sizes_, strides_;
+  Element dtype_;
+  Place device_;
+  Ints sizes_, strides_;
   int64_t offset_, nbytes_;
   bool requires_grad_;
 };

@@ -1,7 +1,8 @@
 # find_package(opmint) gives:
 #
 #   opmint_add_library(<target> [REGISTRY <file>] [NAMESPACE <name>] [ONLY <operator>...]
-#                      [SOURCES <file>...] [OUT <folder>] [CUDA auto|on|off] [PYTHON])
+#                      [SOURCES <file>...] [OUT <folder>] [CUDA auto|on|off] [ABI aten|stable]
+#                      [PYTHON])
 
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20...3.25)
@@ -29,7 +30,7 @@ elseif(NOT TARGET torch)
 endif()
 
 function(opmint_add_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "PYTHON" "REGISTRY;NAMESPACE;OUT;CUDA" "ONLY;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "PYTHON" "REGISTRY;NAMESPACE;OUT;CUDA;ABI" "ONLY;SOURCES")
   if(arg_UNPARSED_ARGUMENTS OR arg_KEYWORDS_MISSING_VALUES)
     message(FATAL_ERROR
       "opmint_add_library: cannot read ${arg_UNPARSED_ARGUMENTS} ${arg_KEYWORDS_MISSING_VALUES}")
@@ -45,6 +46,9 @@ function(opmint_add_library target)
   endif()
   if(arg_NAMESPACE)
     list(APPEND request "--namespace=${arg_NAMESPACE}")
+  endif()
+  if(arg_ABI)
+    list(APPEND request "--abi=${arg_ABI}")
   endif()
   list(TRANSFORM arg_ONLY PREPEND "--only=")
   list(APPEND request ${arg_ONLY})
@@ -94,6 +98,7 @@ function(opmint_add_library target)
     list(FILTER by_hand EXCLUDE REGEX "\\.cu$")
     set(opmint_cuda_loops)
   endif()
+  list(LENGTH opmint_stable_macros is_stable)
   set(folder "${arg_OUT}/${opmint_namespace}")
   # With flags for single files, Make would compile them all again whenever their list changed.
   add_library(${target}_loops OBJECT ${opmint_loops} ${opmint_cuda_loops})
@@ -111,6 +116,7 @@ function(opmint_add_library target)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME "${opmint_namespace}_ops")
   target_include_directories(${target}
     PUBLIC "$<BUILD_INTERFACE:${arg_OUT}>" PRIVATE ${opmint_include_dirs})
+  target_compile_definitions(${target} PRIVATE ${opmint_stable_macros})
   target_link_libraries(${target} PUBLIC torch PRIVATE ${opmint_link_flags})
   # A kernel that is missing is an error now. A program that only uses the dispatcher keeps the library.
   target_link_options(${target} PRIVATE LINKER:--no-undefined INTERFACE LINKER:--no-as-needed)
@@ -118,7 +124,8 @@ function(opmint_add_library target)
   set_property(SOURCE ${opmint_glue} ${opmint_binding} PROPERTY COMPILE_OPTIONS -O2)
   foreach(source IN LISTS by_hand)
     if(source MATCHES "\\.cu$")
-      set(options --expt-relaxed-constexpr ${opmint_nvcc_flags})
+      set(options --expt-relaxed-constexpr ${opmint_nvcc_flags}
+        $<$<BOOL:${is_stable}>:-DUSE_CUDA>)
     else()
       set(options $<$<CXX_COMPILER_ID:GNU>:-fopenmp> ${opmint_cxx_flags})
       target_link_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fopenmp>)
@@ -146,7 +153,11 @@ function(opmint_add_library target)
     set_target_properties(${target}_python PROPERTIES
       PREFIX "" SUFFIX "" OUTPUT_NAME "${opmint_module}" BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN")
     target_include_directories(${target}_python SYSTEM PRIVATE "${opmint_python_headers}")
-    target_link_libraries(${target}_python PRIVATE ${target} "${torch_library}")
+    target_link_libraries(${target}_python PRIVATE ${target})
+    target_compile_definitions(${target}_python PRIVATE ${opmint_stable_macros})
+    if(NOT is_stable)
+      target_link_libraries(${target}_python PRIVATE "${torch_library}")
+    endif()
   endif()
 endfunction()
 

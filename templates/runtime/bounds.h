@@ -176,10 +176,10 @@ struct Bounds {
   }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
-#define OPMINT_DEFINE(name, trend)                                                          \
-  static Interval name(In a, In b) {                                                        \
-    return trend(a, b, [](double x, double y) { return library::name(x, y); });             \
-  }                                                                                         \
+#define OPMINT_DEFINE(name, trend)                                              \
+  static Interval name(In a, In b) {                                            \
+    return trend(a, b, [](double x, double y) { return library::name(x, y); }); \
+  }                                                                             \
   static Interval name(In a, In b, Vector) { return name(a, b).with(kApproximate); }
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
@@ -239,7 +239,9 @@ struct Bounds {
   static Stream stream(const Stream& seed, const Numbers&...) {
     return seed;
   }
-  static Interval uniform(const Stream&, int64_t) { return Interval::floats(0, 1 - 0x1p-52, kOpaque); }
+  static Interval uniform(const Stream&, int64_t) {
+    return Interval::floats(0, 1 - 0x1p-52, kOpaque);
+  }
   template <class... Precision>
   static Interval normal(const Stream&, int64_t, Precision...) {
     return Interval::floats(-9, 9, kOpaque);
@@ -320,7 +322,8 @@ struct Bounds {
     const bool is_approximate = value.doubts & kApproximate;
     note(value.doubting(about.category <= Category::Integral && is_approximate, kInexact)
              .doubting(about.category == Category::Integral && !in_range, kMayFail)
-             .doubting(about.category != Category::Complex && value.held_complex(), kMayFail | kInexact)
+             .doubting(
+                 about.category != Category::Complex && value.held_complex(), kMayFail | kInexact)
              .doubts);
   }
 

@@ -12,12 +12,12 @@ import torch
 _COMPILER = "torch._dynamo"
 
 
-def make_traceable(functions: Iterable[Callable[..., Any]]) -> None:
+def make_traceable(namespace: str, functions: Iterable[Callable[..., Any]]) -> None:
     """Importing the compiler takes seconds, so this waits until the program does it."""
 
     def register() -> None:
         for function in functions:
-            _substitute(function)
+            _substitute(function, getattr(getattr(torch.ops, namespace), function.__name__))
 
     if _COMPILER in sys.modules:
         register()
@@ -25,7 +25,26 @@ def make_traceable(functions: Iterable[Callable[..., Any]]) -> None:
         sys.meta_path.insert(0, _AfterImport(register))
 
 
-def _substitute(function: Callable[..., Any]) -> None:
+def _number(value: Any) -> Any:
+    """For a tensor that stands for a number. The compiler must see its element being read."""
+    if isinstance(value, list | tuple):
+        return [_number(each) for each in value]
+    return value.item() if isinstance(value, torch.Tensor) else value
+
+
+def _substitute(function: Callable[..., Any], packet: Any) -> None:
+    # The positions and the names at which some overload takes a tensor.
+    tensors = (
+        "input",
+        *{
+            key
+            for overload in packet.overloads()
+            for place, each in enumerate(getattr(packet, overload)._schema.arguments)
+            if "Tensor" in str(each.type)
+            for key in (each.name, each.name if each.kwarg_only else place)
+        },
+    )
+
     # The compiler calls this with fake tensors, so the binding still chooses the overload.
     def in_graph(default: torch.device, /, *args: Any, **kwargs: Any) -> Any:
         if default.type == "cpu":
@@ -34,7 +53,9 @@ def _substitute(function: Callable[..., Any]) -> None:
             return function(*args, **kwargs)
 
     def traced(*args: Any, requires_grad: bool | None = False, **kwargs: Any) -> Any:
-        result = in_graph(torch.empty(0).device, *args, **kwargs)
+        listed = [each if place in tensors else _number(each) for place, each in enumerate(args)]
+        named = {name: each if name in tensors else _number(each) for name, each in kwargs.items()}
+        result = in_graph(torch.empty(0).device, *listed, **named)
         return result.requires_grad_() if requires_grad else result
 
     in_graph.__name__ = in_graph.__qualname__ = function.__name__

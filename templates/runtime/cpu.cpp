@@ -177,14 +177,16 @@ void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop) {
 }
 
 void run_cells(Call& call, const void* body, const Job& job, int64_t count, RunRange run) {
-  in_parallel(call, count, kCellGrain, [&](int64_t begin, int64_t end) { run(body, job, begin, end); });
+  in_parallel(
+      call, count, kCellGrain, [&](int64_t begin, int64_t end) { run(body, job, begin, end); });
 }
 
 void widen(Call& call, Elements& elements, int64_t reads) {
   static constexpr int64_t kNothing = 0;
   if (elements.count == 0) {
     // No branch that is taken reads it, and the others need one place to load from.
-    elements = {&kNothing, 1, elements.is_integer() ? Dtype::Long : Dtype::Double, true, false, 0, 0};
+    elements = {&kNothing, 1, elements.is_integer() ? Dtype::Long : Dtype::Double, true, false,
+                0,         0};
     return;
   }
   const bool is_wide = info(elements.dtype).size == 8;

@@ -21,6 +21,9 @@ struct Elements {
   OPMINT_INLINE bool has(int64_t offset) const { return uint64_t(offset) < uint64_t(count); }
 };
 
+// A seed is two words, as `torch.randint(kSeedLimit, (2,))` draws them.
+constexpr int64_t kSeedLimit = int64_t(1) << 62;
+
 // Only `shape` is set unless the kernel reads elements.
 struct Tensor {
   List<int64_t> shape;

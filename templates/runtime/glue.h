@@ -77,11 +77,7 @@ inline Optional<List<int64_t>> plain(at::OptionalIntArrayRef values) {
 // The dtype that torch gives to the highest kind among `values`.
 template <class... Values>
 at::ScalarType infer_dtype(const Values&... values) {
-  Kind kind = Kind::Bool;
-  for (const Number& value : {Number(values)...}) {
-    kind = greater(kind, value.kind);
-  }
-  switch (kind) {
+  switch (highest_kind(values...)) {
     case Kind::Bool: return at::kBool;
     case Kind::Int: return at::kLong;
     case Kind::Float: return c10::get_default_dtype_as_scalartype();

@@ -1,37 +1,26 @@
-// The little of CPython's and torch's Python layers that the binding needs.
+// The little of CPython that the binding needs. All of it is in the limited API too.
 #pragma once
 
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
-#include <ATen/core/Generator.h>
-#include <ATen/core/Tensor.h>
-
 #include <exception>
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
-#include "host.h"
-
-// torch's headers for these include pybind11 and autograd, which triple the time to compile.
-TORCH_API extern PyObject* THPVariableClass;
-TORCH_API extern PyObject* THPGeneratorClass;
-TORCH_API PyObject* THPVariable_Wrap(const at::TensorBase& tensor);
-TORCH_API at::Generator THPGenerator_Unwrap(PyObject* generator);
-namespace torch {
-TORCH_API void translate_exception_to_python(const std::exception_ptr& error);
-namespace tensors {
-TORCH_API at::Device get_default_device();
-} // namespace tensors
-} // namespace torch
+#ifdef Py_LIMITED_API
+#define PyTuple_GET_ITEM PyTuple_GetItem
+#define PyTuple_GET_SIZE PyTuple_Size
+#define PyTuple_SET_ITEM PyTuple_SetItem
+#define PyList_GET_ITEM PyList_GetItem
+#define PyList_GET_SIZE PyList_Size
+#define PyUnicode_CHECK_INTERNED(text) false
+#endif
 
 namespace opmint::python {
-
-// How THPVariable begins, since torch 2.10.
-struct TensorObject {
-  PyObject_HEAD at::Tensor tensor;
-};
 
 // Thrown when a Python exception has been set.
 struct Raised {};
@@ -67,6 +56,42 @@ inline Owned attribute(PyObject* object, const char* name) {
   return own(PyObject_GetAttrString(object, name));
 }
 
+inline Owned call(PyObject* function, PyObject* argument) {
+  return own(PyObject_CallFunctionObjArgs(function, argument, nullptr));
+}
+
+inline Owned call_method(PyObject* object, const char* name) {
+  return own(PyObject_CallMethod(object, name, nullptr));
+}
+
+inline bool is_true(const Owned& object) { return holds(PyObject_IsTrue(object.get())); }
+
+inline std::string_view text_of(PyObject* object) {
+  Py_ssize_t size = 0;
+  const char* data = PyUnicode_AsUTF8AndSize(object, &size);
+  if (!data) {
+    throw Raised();
+  }
+  return {data, static_cast<size_t>(size)};
+}
+
+template <class... Parts>
+std::string join(const Parts&... parts) {
+  std::string text;
+  (text.append(parts), ...);
+  return text;
+}
+
+inline std::string type_name(PyObject* object) {
+#ifdef Py_LIMITED_API
+  PyObject* const type = reinterpret_cast<PyObject*>(Py_TYPE(object));
+  const std::string home(text_of(attribute(type, "__module__").get()));
+  return join(home == "builtins" ? "" : home + ".", text_of(attribute(type, "__name__").get()));
+#else
+  return Py_TYPE(object)->tp_name;
+#endif
+}
+
 // Kept for the life of the process.
 inline PyObject* imported(const char* module, const char* name) {
   return attribute(own(PyImport_ImportModule(module)).get(), name).release();
@@ -75,6 +100,13 @@ inline PyObject* imported(const char* module, const char* name) {
 // What the binding uses of other modules. It is looked up when the module loads, since a
 // function-local static that imports could deadlock with the GIL.
 struct Imports {
+  PyObject* tensor_type = imported("torch", "Tensor");
+  PyObject* dtype_type = imported("torch", "dtype");
+  PyObject* layout_type = imported("torch", "layout");
+  PyObject* memory_format_type = imported("torch", "memory_format");
+  PyObject* device_type = imported("torch", "device");
+  PyObject* generator_type = imported("torch", "Generator");
+  PyObject* torch = own(PyImport_ImportModule("torch")).release();
   PyObject* sym_int = imported("torch", "SymInt");
   PyObject* sym_float = imported("torch", "SymFloat");
   PyObject* sym_bool = imported("torch", "SymBool");
@@ -88,30 +120,5 @@ struct Imports {
   PyObject* torch_function = own(PyUnicode_InternFromString("__torch_function__")).release();
 };
 inline const Imports* imports = nullptr;
-
-// A kernel may also be reached through torch.ops, or from C++, where the GIL is not held.
-inline constexpr Host kInterpreter = {
-    []() -> void* {
-      PyThreadState* const holder = _PyThreadState_UncheckedGet();
-      return holder && holder == PyGILState_GetThisThreadState() ? PyEval_SaveThread() : nullptr;
-    },
-    [](void* paused) { PyEval_RestoreThread(static_cast<PyThreadState*>(paused)); },
-};
-
-// Holds torch's warnings until the call ends, since a kernel may run without the GIL.
-class Warnings final : c10::WarningHandler {
- public:
-  void process(const c10::Warning& warning) override { messages_.push_back(warning.msg()); }
-
-  void emit() const {
-    for (const std::string& message : messages_) {
-      holds(PyErr_WarnEx(PyExc_UserWarning, message.c_str(), 1));
-    }
-  }
-
- private:
-  std::vector<std::string> messages_;
-  c10::WarningUtils::WarningHandlerGuard guard_{this};
-};
 
 } // namespace opmint::python

@@ -40,14 +40,31 @@ class Arguments;
 struct Overload {
   const char* name;
   const char* signature;
-  at::Tensor (*call)(const Arguments&);
+  // Null under the stable ABI, where `entry` is called instead.
+  Owned (*call)(const Arguments&);
   Parameter* parameters;
   int count;
   int positional;
   // Where the four options start, and where `out` is, or -1.
   int options;
   int out;
+  PyObject* entry = nullptr;
 };
+
+struct Function {
+  const char* space;
+  const char* name;
+  Overload* overloads;
+  int count;
+  // Whether ordinary operators have its name too. They are called through torch.ops.
+  bool has_others = false;
+
+  Owned packet() const { return attribute(attribute(imports->ops, space).get(), name); }
+};
+
+// The C++ value of an argument. python_aten.h has it for torch's types.
+template <class Type, class = void>
+struct Reader : Type {};
 
 struct Mismatch {
   enum class Cause : uint8_t { None, TooMany, Unknown, Repeated, Missing, WrongType };
@@ -114,11 +131,11 @@ class Arguments {
   }
 
   template <class Type>
-  using Read = decltype(Type::read(nullptr));
+  using Read = decltype(Reader<Type>::read(nullptr));
 
   template <class Type>
   Read<Type> get(int place) const {
-    return naming(place, Type::read);
+    return naming(place, Reader<Type>::read);
   }
   template <class Type>
   Read<Type> get(int place, Read<Type> fallback) const {
@@ -134,32 +151,32 @@ class Arguments {
     return has(place) ? naming(place, overload.parameters[place].usual) : share(Py_None);
   }
 
-  C10_NOINLINE std::string explain(const Mismatch& mismatch) const {
+  __attribute__((noinline)) std::string explain(const Mismatch& mismatch) const {
     using Cause = Mismatch::Cause;
     if (mismatch.cause == Cause::TooMany) {
-      return c10::str(
-          "takes ", overload.positional, " positional argument(s) but ", mismatch.place,
-          " were given");
+      return join(
+          "takes ", std::to_string(overload.positional), " positional argument(s) but ",
+          std::to_string(mismatch.place), " were given");
     }
     if (mismatch.cause == Cause::Unknown) {
-      return c10::str("got an unexpected keyword argument '", Str::read(mismatch.object), "'");
+      return join("got an unexpected keyword argument '", Str::read(mismatch.object), "'");
     }
     const Parameter& wanted = overload.parameters[mismatch.place];
     if (mismatch.cause != Cause::WrongType) {
       const bool repeated = mismatch.cause == Cause::Repeated;
-      return c10::str(
+      return join(
           repeated ? "got multiple values for" : "missing required", " argument '", wanted.name,
           "'");
     }
-    std::string found = Py_TYPE(mismatch.object)->tp_name;
+    std::string found = type_name(mismatch.object);
     if (Ints::is_list(mismatch.object) && wanted.match(own(PyTuple_New(0)).get()) != Match::No) {
       Ints::each(mismatch.object, [&](PyObject* item) {
         if (wanted.match(own(PyTuple_Pack(1, item)).get()) == Match::No) {
-          found = c10::str("one that holds a ", Py_TYPE(item)->tp_name);
+          found = join("one that holds a ", type_name(item));
         }
       });
     }
-    return c10::str("argument '", wanted.name, "' must be ", wanted.type_name, ", not ", found);
+    return join("argument '", wanted.name, "' must be ", wanted.type_name, ", not ", found);
   }
 
  private:
@@ -174,11 +191,12 @@ class Arguments {
 
   int find(PyObject* keyword) const {
     // Keywords in source code are interned, and only those of a dict may not be.
-    const bool interned = PyUnicode_CHECK_INTERNED(keyword);
-    for (int place = 0; place < overload.count; ++place) {
-      PyObject* const name = overload.parameters[place].interned;
-      if (name == keyword || (!interned && PyUnicode_Compare(name, keyword) == 0)) {
-        return place;
+    for (const bool by_text : {false, true}) {
+      for (int place = 0; place < overload.count; ++place) {
+        PyObject* const name = overload.parameters[place].interned;
+        if (by_text ? PyUnicode_Compare(name, keyword) == 0 : name == keyword) {
+          return place;
+        }
       }
     }
     const bool is_input = (overload.parameters[0].flags & kIsSelf) &&
@@ -206,18 +224,12 @@ class Arguments {
       return read(slots_[place]);
     } catch (const TooLarge&) {
       const char* name = overload.parameters[place].name;
-      raise(PyExc_RuntimeError, c10::str(function, "(): argument '", name, "' overflows 64 bits"));
+      raise(PyExc_RuntimeError, join(function, "(): argument '", name, "' overflows 64 bits"));
     }
   }
 
   PyObject* slots_[kMaxParameters];
-  c10::SmallVector<Owned, 2> made_;
+  std::vector<Owned> made_;
 };
-
-// An optional list that was read, as the C++ API takes it.
-template <class T, unsigned N>
-std::optional<at::ArrayRef<T>> view(const std::optional<c10::SmallVector<T, N>>& items) {
-  return items ? std::make_optional(at::ArrayRef<T>(*items)) : std::nullopt;
-}
 
 } // namespace opmint::python

@@ -1,17 +1,10 @@
-// One class for each type of argument: which Python objects it takes, and how it reads them.
+// One class for each type of argument: which Python objects it takes, and their usual form in
+// Python. Those that need nothing of torch also read a C++ value; python_aten.h reads the others.
 #pragma once
 
 #include "python.h"
 
-#include <torch/csrc/Device.h>
-#include <torch/csrc/Dtype.h>
-#include <torch/csrc/DynamicTypes.h>
-#include <torch/csrc/Layout.h>
-#include <torch/csrc/MemoryFormat.h>
-#include <torch/csrc/utils/device_lazy_init.h>
-
-#include <cstring>
-#include <string_view>
+#include <algorithm>
 
 namespace opmint::python {
 
@@ -27,6 +20,14 @@ inline bool is_instance(PyObject* object, PyObject* type) {
   return PyObject_TypeCheck(object, reinterpret_cast<PyTypeObject*>(type));
 }
 
+inline bool is_tensor(PyObject* object) { return is_instance(object, imports->tensor_type); }
+
+// For a tensor that stands for a number. The element of a fake one is symbolic.
+inline Match match_element(PyObject* tensor, bool accepted) {
+  const bool plain = reinterpret_cast<PyObject*>(Py_TYPE(tensor)) == imports->tensor_type;
+  return accepted && !plain ? Match::Traced : match_if(accepted);
+}
+
 struct AsGiven {
   static Owned usual(PyObject* object) { return share(object); }
 };
@@ -36,14 +37,15 @@ struct Tensor : AsGiven {
 
   static Match match(PyObject* object) {
     PyObject* const type = reinterpret_cast<PyObject*>(Py_TYPE(object));
-    if (type == THPVariableClass || !is_instance(object, THPVariableClass)) {
-      return match_if(type == THPVariableClass);
+    if (type == imports->tensor_type || !is_tensor(object)) {
+      return match_if(type == imports->tensor_type);
     }
+#ifdef Py_LIMITED_API
+    return Match::Traced;
+#else
     const Owned hook = own(PyObject_GetAttr(type, imports->torch_function));
     return hook.get() == imports->no_torch_function ? Match::Yes : Match::Traced;
-  }
-  static at::Tensor read(PyObject* object) {
-    return reinterpret_cast<TensorObject*>(object)->tensor;
+#endif
   }
 };
 
@@ -51,7 +53,7 @@ struct Bool {
   static constexpr const char* kName = "bool";
 
   static bool is_numpy(PyObject* object) {
-    return std::strncmp(Py_TYPE(object)->tp_name, "numpy.bool", 10) == 0;
+    return type_name(object).compare(0, 10, "numpy.bool") == 0;
   }
   static Match match(PyObject* object) {
     return is_instance(object, imports->sym_bool)
@@ -72,9 +74,15 @@ struct Int {
     if (is_instance(object, imports->sym_int)) {
       return Match::Traced;
     }
-    if (is_instance(object, THPVariableClass)) {
-      const at::Tensor tensor = Tensor::read(object);
-      return match_if(at::isIntegralType(tensor.scalar_type(), false) && tensor.sym_numel() == 1);
+    if (is_tensor(object)) {
+      const Owned dtype = attribute(object, "dtype"), one = own(PyLong_FromLong(1));
+      return match_element(
+          object,
+          !is_true(attribute(dtype.get(), "is_floating_point")) &&
+              !is_true(attribute(dtype.get(), "is_complex")) &&
+              dtype != attribute(imports->torch, "bool") &&
+              holds(
+                  PyObject_RichCompareBool(call_method(object, "numel").get(), one.get(), Py_EQ)));
     }
     if (!PyIndex_Check(object) || Bool::is_numpy(object)) {
       return Match::No;
@@ -98,6 +106,9 @@ struct Int {
     return value;
   }
   static Owned usual(PyObject* object) {
+    if (is_tensor(object)) {
+      return call_method(object, "item");
+    }
     return is_instance(object, imports->sym_int) ? share(object)
                                                  : own(PyLong_FromLongLong(read(object)));
   }
@@ -114,48 +125,36 @@ struct Scalar {
     if (PyLong_Check(object) || PyFloat_Check(object) || PyComplex_Check(object)) {
       return Match::Yes;
     }
-    if (is_instance(object, THPVariableClass)) {
-      const at::Tensor tensor = Tensor::read(object);
-      const bool number = tensor.dim() == 0 && !tensor.requires_grad();
-      // The item of a fake tensor is symbolic.
-      const bool plain = reinterpret_cast<PyObject*>(Py_TYPE(object)) == THPVariableClass;
-      return number && !plain ? Match::Traced : match_if(number);
+    if (is_tensor(object)) {
+      const bool number =
+          !is_true(attribute(object, "ndim")) && !is_true(attribute(object, "requires_grad"));
+      return match_element(object, number);
     }
     return is_symbolic(object)
         ? Match::Traced
         : match_if(Bool::is_numpy(object) || holds(PyObject_IsInstance(object, imports->complex)));
   }
-  static at::Scalar read(PyObject* object) {
-    if (PyFloat_Check(object)) {
-      return PyFloat_AS_DOUBLE(object);
-    }
-    if (PyBool_Check(object)) {
-      return object == Py_True;
-    }
-    if (PyComplex_Check(object)) {
-      return c10::complex<double>(PyComplex_RealAsDouble(object), PyComplex_ImagAsDouble(object));
-    }
-    if (!PyLong_Check(object)) {
-      return read(usual(object).get());
-    }
+  // An int that only an unsigned word holds, or else 0.
+  static uint64_t unsigned_beyond(PyObject* object) {
     int overflow = 0;
-    const int64_t value = PyLong_AsLongLongAndOverflow(object, &overflow);
-    if (!overflow) {
-      return value;
-    }
-    const uint64_t large = PyLong_AsUnsignedLongLong(object);
-    if (PyErr_Occurred()) {
+    PyLong_AsLongLongAndOverflow(object, &overflow);
+    const uint64_t large = overflow ? PyLong_AsUnsignedLongLong(object) : 0;
+    if (overflow && PyErr_Occurred()) {
       PyErr_Clear();
       throw TooLarge();
     }
     return large;
   }
   static Owned usual(PyObject* object) {
-    if (PyBool_Check(object) || is_symbolic(object)) {
+    if (PyFloat_CheckExact(object) || PyBool_Check(object) || is_symbolic(object)) {
       return share(object);
     }
-    if (is_instance(object, THPVariableClass)) {
-      return own(PyObject_CallMethod(object, "item", nullptr));
+    if (PyLong_CheckExact(object)) {
+      unsigned_beyond(object);
+      return share(object);
+    }
+    if (is_tensor(object)) {
+      return call_method(object, "item");
     }
     if (Bool::is_numpy(object)) {
       return Bool::usual(object);
@@ -163,7 +162,8 @@ struct Scalar {
     PyTypeObject* const type = PyIndex_Check(object)        ? &PyLong_Type
         : holds(PyObject_IsInstance(object, imports->real)) ? &PyFloat_Type
                                                             : &PyComplex_Type;
-    return own(PyObject_CallOneArg(reinterpret_cast<PyObject*>(type), object));
+    Owned number = call(reinterpret_cast<PyObject*>(type), object);
+    return type == &PyLong_Type ? usual(number.get()) : std::move(number);
   }
 };
 
@@ -181,11 +181,16 @@ struct Float {
     }
     return value;
   }
-  static Owned usual(PyObject* object) { return Scalar::usual(object); }
+  static Owned usual(PyObject* object) {
+    const bool traced = Scalar::match(object) == Match::Traced;
+    return traced ? Scalar::usual(object) : own(PyFloat_FromDouble(read(object)));
+  }
 };
 
 template <class Item>
 struct ListOf {
+  using Each = Item;
+
   static bool is_list(PyObject* object) { return PyTuple_Check(object) || PyList_Check(object); }
 
   // A lone item, as in ones(3), stands for a list of it.
@@ -195,8 +200,9 @@ struct ListOf {
       return visit(list);
     }
     // Reading an item can run Python code that changes the list.
-    for (Py_ssize_t place = 0; place < PySequence_Fast_GET_SIZE(list); ++place) {
-      visit(share(PySequence_Fast_GET_ITEM(list, place)).get());
+    const bool is_tuple = PyTuple_Check(list);
+    for (Py_ssize_t place = 0; place < Py_SIZE(list); ++place) {
+      visit(share(is_tuple ? PyTuple_GET_ITEM(list, place) : PyList_GET_ITEM(list, place)).get());
     }
   }
 
@@ -206,11 +212,6 @@ struct ListOf {
       each(object, [&](PyObject* item) { worst = std::min(worst, Item::match(item)); });
     }
     return worst;
-  }
-  static auto read(PyObject* object) {
-    c10::SmallVector<decltype(Item::read(object)), 8> items;
-    each(object, [&](PyObject* item) { items.push_back(Item::read(item)); });
-    return items;
   }
   static Owned usual(PyObject* object) {
     Owned items = own(PyList_New(0));
@@ -233,80 +234,60 @@ struct Str : AsGiven {
   static constexpr const char* kName = "str";
 
   static Match match(PyObject* object) { return match_if(PyUnicode_Check(object)); }
-  static std::string_view read(PyObject* object) {
-    Py_ssize_t size = 0;
-    const char* data = PyUnicode_AsUTF8AndSize(object, &size);
-    if (!data) {
-      throw Raised();
-    }
-    return {data, static_cast<size_t>(size)};
-  }
+  static std::string_view read(PyObject* object) { return text_of(object); }
 };
 
 struct Dtype {
   static constexpr const char* kName = "torch.dtype";
 
-  static Match match(PyObject* object) {
-    return match_if(THPDtype_Check(object) || THPPythonScalarType_Check(object));
-  }
-  static at::ScalarType read(PyObject* object) {
-    if (THPDtype_Check(object)) {
-      return reinterpret_cast<THPDtype*>(object)->scalar_type;
-    }
+  // The name of the dtype that a Python type stands for, or null.
+  static const char* name_for(PyObject* object) {
     const PyTypeObject* type = reinterpret_cast<PyTypeObject*>(object);
-    return type == &PyFloat_Type ? at::kDouble
-        : type == &PyLong_Type   ? at::kLong
-        : type == &PyBool_Type   ? at::kBool
-                                 : at::kComplexDouble;
+    return type == &PyFloat_Type  ? "float64"
+        : type == &PyLong_Type    ? "int64"
+        : type == &PyBool_Type    ? "bool"
+        : type == &PyComplex_Type ? "complex128"
+                                  : nullptr;
+  }
+  static Match match(PyObject* object) {
+    return match_if(is_instance(object, imports->dtype_type) || name_for(object));
   }
   static Owned usual(PyObject* object) {
-    return share(reinterpret_cast<PyObject*>(torch::getTHPDtype(read(object))));
+    return name_for(object) ? attribute(imports->torch, name_for(object)) : share(object);
   }
 };
 
-struct Layout : AsGiven {
+template <PyObject* Imports::* Type>
+struct OfType : AsGiven {
+  static Match match(PyObject* object) { return match_if(is_instance(object, imports->*Type)); }
+};
+
+struct Layout : OfType<&Imports::layout_type> {
   static constexpr const char* kName = "torch.layout";
-
-  static Match match(PyObject* object) { return match_if(THPLayout_Check(object)); }
-  static at::Layout read(PyObject* object) { return reinterpret_cast<THPLayout*>(object)->layout; }
 };
 
-struct MemoryFormat : AsGiven {
+struct MemoryFormat : OfType<&Imports::memory_format_type> {
   static constexpr const char* kName = "torch.memory_format";
+};
 
-  static Match match(PyObject* object) { return match_if(THPMemoryFormat_Check(object)); }
-  static at::MemoryFormat read(PyObject* object) {
-    return reinterpret_cast<THPMemoryFormat*>(object)->memory_format;
-  }
+struct Generator : OfType<&Imports::generator_type> {
+  static constexpr const char* kName = "torch.Generator";
 };
 
 struct Device {
   static constexpr const char* kName = "torch.device, str or int";
 
+  static bool is_ready(PyObject* object) { return is_instance(object, imports->device_type); }
   static Match match(PyObject* object) {
     return match_if(
-        THPDevice_Check(object) || PyUnicode_Check(object) || Int::match(object) == Match::Yes);
+        is_ready(object) || PyUnicode_Check(object) || Int::match(object) == Match::Yes);
   }
-  static at::Device read(PyObject* object) {
-    at::Device device = THPDevice_Check(object) ? reinterpret_cast<THPDevice*>(object)->device
-        : PyUnicode_Check(object)               ? at::Device(std::string(Str::read(object)))
-                                                : read(of_index(object).get());
-    torch::utils::maybe_initialize_device(device);
-    return device;
+  static Owned usual(PyObject* object) {
+    if (is_ready(object)) {
+      return share(object);
+    }
+    return call(imports->device_type, PyUnicode_Check(object) ? object : Int::usual(object).get());
   }
-  static Owned usual(PyObject* object) { return own(THPDevice_New(read(object))); }
-
-  static Owned of_index(PyObject* index) {
-    return own(
-        PyObject_CallOneArg(reinterpret_cast<PyObject*>(&THPDeviceType), Int::usual(index).get()));
-  }
-};
-
-struct Generator : AsGiven {
-  static constexpr const char* kName = "torch.Generator";
-
-  static Match match(PyObject* object) { return match_if(is_instance(object, THPGeneratorClass)); }
-  static at::Generator read(PyObject* object) { return THPGenerator_Unwrap(object); }
 };
 
 } // namespace opmint::python

@@ -204,7 +204,10 @@ class Result final : public Call {
 
   void place(at::IntArrayRef sizes, Access access) {
     if (order_name_) {
-      strides_ = strides_in_order(name_, std::exchange(order_name_, nullptr), sizes, *strides_);
+      const at::IntArrayRef order = *strides_;
+      const auto strides =
+          strides_in_order(name_, std::exchange(order_name_, nullptr), sizes, order);
+      strides_.emplace(strides.begin(), strides.end());
     }
     if (strides_) {
       const at::IntArrayRef strides = *strides_;

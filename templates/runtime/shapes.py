@@ -7,43 +7,74 @@ import torch
 
 from .factories import Arguments, Definition, Factory, find, limits
 
+_CPU = torch.device("cpu")
 _SYMBOLS: dict[type, type] = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
 
 
 def options_of(factory: Factory, given: Arguments) -> Arguments:
     """The dtype, device and pinning of the result."""
-    name, definition = factory.op._schema.name, factory.definition
-    out, self = given.get("out"), _self(factory, given)
-    source = self if out is None else out
-    passed = factory.bind(given, _of_same_kind)
-    inferred = [passed[each] if type(each) is str else each for each in definition.dtype_from]
-    dtype = given.get("dtype") or (_infer(inferred) if source is None else source.dtype)
+    definition, dtype, device = factory.definition, given.get("dtype"), given.get("device")
+    layout, source = given.get("layout"), given.get("out")
+    if source is None and factory.has_self:
+        source = given["self"]
+    if source is not None:
+        dtype, layout, device = (
+            dtype or source.dtype,
+            layout or source.layout,
+            device or source.device,
+        )
+    elif not dtype and definition.dtype_from:
+        passed = factory.bind(given, _of_same_kind)
+        dtype = _infer(
+            [passed[each] if type(each) is str else each for each in definition.dtype_from]
+        )
+    dtype = dtype or torch.get_default_dtype()
     if dtype not in definition.dtypes:
-        raise NotImplementedError(f"{name}: dtype {dtype} is not supported")
-    read = {key: given[key] for key in factory.reads if given[key] is not None}
-    layout = given.get("layout") or (torch.strided if source is None else source.layout)
-    for each in (layout, *(tensor.layout for tensor in read.values())):
-        if each != torch.strided:
-            raise NotImplementedError(f"{name}: layout {each} is not supported")
-    places = (each for each in (source, *map(given.get, factory.places)) if each is not None)
-    device = torch.device(given.get("device") or next((each.device for each in places), "cpu"))
-    for key, tensor in read.items():
-        is_there = tensor.device.type == device.type and device.index in (None, tensor.device.index)
-        if not is_there and key not in factory.items:
-            problem = f"'{key}' is on {tensor.device}, but the result is on {device}"
-            raise RuntimeError(f"{name}: {problem}")
+        allowed = ", ".join(sorted(str(each).removeprefix("torch.") for each in definition.dtypes))
+        problem = (
+            f"dtype {str(dtype).removeprefix('torch.')} is not supported; use one of {allowed}"
+        )
+        raise NotImplementedError(f"{factory.plain_name}: {problem}")
+    if layout:
+        _check_layout(factory, layout)
+    if not (device or factory.tensors):
+        device = _CPU
+    elif not device:
+        places = (given[each] for each in factory.places if given[each] is not None)
+        on_meta = any(given[each].is_meta for each in factory.items)
+        device = next((each.device for each in places), "meta" if on_meta else "cpu")
+    if type(device) is not torch.device:
+        device = torch.device(device)
+    for key in factory.reads:
+        if (tensor := given[key]) is not None:
+            _check_layout(factory, tensor.layout)
+            found = tensor.device
+            is_same = None in (found.index, device.index) or found.index == device.index
+            if not (is_same and found.type == device.type) and key not in factory.items:
+                problem = f"'{key}' is on {found}, but the result is on {device}"
+                raise RuntimeError(f"{factory.plain_name}: {problem}")
     return {"dtype": dtype, "device": device, "pin_memory": bool(given.get("pin_memory"))}
 
 
-def allocate(factory: Factory, given: Arguments) -> torch.Tensor:
+def _check_layout(factory: Factory, layout: torch.layout) -> None:
+    if layout != torch.strided:
+        raise NotImplementedError(f"{factory.plain_name}: layout {layout} is not supported")
+
+
+def check_items(factory: Factory, given: Arguments) -> None:
+    if any(given[key].dim() for key in factory.items):
+        names = " and ".join(factory.items)
+        raise RuntimeError(f"{factory.plain_name} only supports 0-dimensional {names} tensors")
+
+
+def allocate(factory: Factory, given: Arguments, checks: bool = True) -> torch.Tensor:
     """A tensor that is like the result in all but its values."""
     name, definition = factory.op._schema.name, factory.definition
     options, passed = options_of(factory, given), factory.bind(given, _of_same_kind)
-    if any(given[key].dim() for key in factory.items):
-        names = " and ".join(factory.items)
-        raise RuntimeError(f"{name} only supports 0-dimensional {names} tensors")
+    check_items(factory, given)
     op = find(definition.name)
-    if op._schema.is_mutable or factory.items or any(map(_is_symbolic, passed.values())):
+    can_run = checks and not (op._schema.is_mutable or factory.items)
+    if not can_run or any(map(_is_symbolic, passed.values())):
         sizes = _symbolic_sizes(name, definition, options["dtype"], passed)
     else:
         sizes = _meta_sizes(op, options["dtype"], passed)
@@ -59,8 +90,8 @@ def placed(
     factory: Factory, given: Arguments, sizes: Sequence[Any], options: Arguments
 ) -> torch.Tensor | None:
     """Where the result goes, if `out`, `self` or a memory format has a say in that."""
-    memory_format, self = given.get("memory_format"), _self(factory, given)
-    if memory_format == torch.preserve_format:
+    memory_format, self = given.get("memory_format"), given["self"] if factory.has_self else None
+    if memory_format == torch.preserve_format and (self is not None or "out" in given):
         memory_format = None
     out: torch.Tensor | None = given.get("out")
     if out is not None:
@@ -74,13 +105,6 @@ def placed(
     return None
 
 
-def _self(factory: Factory, given: Arguments) -> torch.Tensor | None:
-    """The tensor that supplies missing options."""
-    arguments = factory.op._schema.arguments
-    has_one = any(each.name == "self" and str(each.type) == "Tensor" for each in arguments)
-    return given["self"] if has_one else None
-
-
 def _of_same_kind(tensor: torch.Tensor) -> complex:
     """Stands in for an element, on which no size may depend."""
     if tensor.is_complex() or tensor.is_floating_point():
@@ -89,6 +113,8 @@ def _of_same_kind(tensor: torch.Tensor) -> complex:
 
 
 def _is_same_shape(a: Sequence[Any], b: Sequence[Any]) -> bool:
+    if all(type(each) is int for each in (*a, *b)):
+        return tuple(a) == tuple(b)
     # Imported here, since it brings in SymPy.
     from torch.fx.experimental.symbolic_shapes import guard_or_false
 

@@ -17,8 +17,9 @@ OPMINT_INLINE double i0(double x) {
   x = ::fabs(x);
   const bool small = x < 2, large = x >= 8;
   const double t = small ? x * x / 4 : large ? 1 / x - 0.0625 : x - 5;
-  const double fit =
-      i0_fit(t, [&](double a, double b, double c) { return small ? a : large ? c : b; });
+  const double fit = i0_fit(t, [&](double a, double b, double c) {
+    return small ? a : large ? c : b;
+  });
   // The last piece holds a factor of e^8, without which `exp` would overflow first.
   const double growth = Math::exp(small ? 0 : large ? x - 8 : x);
   return x > 720 ? INFINITY : growth * (fit / ::sqrt(large ? x : 1));

@@ -1,7 +1,7 @@
 // Costly values that use only some of the axes. A first pass of the same body computes each once.
 //
-// The body hands such a value to `grid.table`. The first pass keeps it, and the main pass returns the
-// kept one instead, whereupon the compiler drops the work behind it.
+// The body hands such a value to `grid.table`. The first pass keeps it, and the main pass returns
+// the kept one instead, whereupon the compiler drops the work behind it.
 #pragma once
 
 #include "job.h"

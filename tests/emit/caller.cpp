@@ -13,8 +13,8 @@ template <class Call>
 bool raises(const char* message, Call call) {
   try {
     call();
-  } catch (const c10::Error& error) {
-    return std::string(error.what_without_backtrace()).find(message) != std::string::npos;
+  } catch (const std::exception& error) {
+    return std::string(error.what()).find(message) != std::string::npos;
   }
   return false;
 }
@@ -55,11 +55,10 @@ int main() {
   TORCH_CHECK(raises("", [] { mint::ones_like(at::Tensor()); }));
   TORCH_CHECK(mint::randint(3, 4, {2}).equal(at::full({2}, 3, at::kLong)));
 
-  const int64_t sizes[] = {3, 2}, order[] = {1, 0};
   mint::TensorMeta::Record record;
   record.dtype = 4;
-  record.sizes = sizes;
-  record.dim_order = order;
+  record.sizes = {3, 2};
+  record.dim_order = {1, 0};
   TORCH_CHECK(mint::TensorMeta(record).view(sevens).is_set_to(sevens.t()));
   record.storage_offset = 1;
   TORCH_CHECK(mint::TensorMeta(record).nbytes() == 28);

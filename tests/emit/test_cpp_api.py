@@ -12,7 +12,7 @@ def run_program(source, namespace, tmp_path):
     return program_output([Path(__file__).with_name(source)], tmp_path, namespace, flags)
 
 
-def test_a_program_calls_both_forms(mint, tmp_path):
+def test_a_program_calls_both_forms(aten_mint, tmp_path):
     assert run_program("caller.cpp", "mint", tmp_path) == "all right\n"
 
 
@@ -23,7 +23,7 @@ def test_launches_go_to_the_right_device_and_its_current_stream(tmp_path):
     assert launches == ["device 0 stream 10", "device 1 stream 11", *["device 1 stream 77"] * 2]
 
 
-def test_the_library_exports_its_api_and_none_of_its_runtime(mint):
+def test_the_library_exports_its_api_and_none_of_its_runtime(aten_mint):
     command = ["nm", "-DC", "--defined-only", BUILT / "mint" / "libmint_ops.so"]
     symbols = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     assert " mint::alibi_bias(" in symbols

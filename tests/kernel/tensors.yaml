@@ -71,3 +71,11 @@
   kernel: |
     for *lead, channel in grid(*size, 3):
         out[*lead, channel] = 10 * (lead[-1] if len(lead) else 7) + 6 // (channel + 1)
+
+- func: centred(Tensor t, *, ...) -> Tensor
+  kernel: |
+    total = 0
+    for k in range(t.shape[0]):
+        total += t[k]
+    for i in grid(t.shape[0]):
+        out[i] = t[i] - total

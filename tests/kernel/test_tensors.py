@@ -105,6 +105,12 @@ def test_a_sum_before_the_loop(ops, device, w):
     check(ops, device, "shares", w=w, rows=9)
 
 
+def test_a_sum_before_the_loop_is_not_repeated_for_each_checked_element(cpu_ops):
+    # Repeated, it would take days.
+    for n, dtype in [(10**6, torch.int64), (5 * 10**6, torch.float32)]:
+        assert cpu_ops.centred(torch.ones(n, dtype=dtype)).unique().tolist() == [1 - n]
+
+
 @pytest.mark.parametrize("lengths", [None, T([3, 0, -1, 12]), T([1, 2]), T([1.0] * 4)], ids=str)
 def test_an_element_can_bound_a_range(ops, device, lengths):
     check(ops, device, "counted", lengths=lengths, n=4)

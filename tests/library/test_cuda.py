@@ -20,7 +20,7 @@ def gpu():
 
 
 @pytest.mark.skipif(not HAS_NVCC, reason="needs nvcc")
-def test_nvcc_compiles_every_cuda_file(mint):
+def test_nvcc_compiles_every_cuda_file(aten_mint):
     sources = list((BUILT / "mint").rglob("*.cu"))
     assert sources
     for source in sources:
@@ -32,7 +32,7 @@ def test_nvcc_compiles_every_cuda_file(mint):
 @pytest.mark.parametrize(
     ("source", "store"), [("kernels/eye.m.cu", "v4.f32"), ("runtime/cuda.cu", "v[24].[ub]")]
 )
-def test_cuda_kernels_store_16_bytes_at_a_time(mint, tmp_path, source, store):
+def test_cuda_kernels_store_16_bytes_at_a_time(aten_mint, tmp_path, source, store):
     toolchain = find_toolchain("on")
     command = flags.cuda_loops(toolchain, replace(toolchain.cuda, architectures=()))
     subprocess.run(

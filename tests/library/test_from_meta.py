@@ -1,5 +1,6 @@
 """Tensors from saved records, which may be anything."""
 
+import ctypes
 import gc
 import io
 import json
@@ -164,10 +165,12 @@ def freed():
         ({"device": "cpu"}, None, "device must be a dict"),
         ({"sizes": [1] * 65, "strides": [1] * 65}, None, "rank is more than 64"),
         *(
-            ({"strides": None, "dim_order": order}, None, "dim_order .* must be a permutation")
+            ({"strides": None, "dim_order": order}, None, "dim_order, which must be a permutation")
             for order in ([0, 0], [0], [1, 2], [-1, 0])
         ),
         ({"dim_order": [0, 1]}, None, "one of strides, dim_order"),
+        ({"strides": None, "stride": [1, 2]}, None, "did you mean 'strides'"),
+        ({}, lambda: (ctypes.py_object * 3)(), "no Python objects"),
         ({"strides": [1]}, None, "number of strides"),
         ({"sizes": [{"as_expr": {"expr_str": "s0"}}, 3]}, None, "symbolic size"),
         ({"sizes": [2, -3]}, None, "negative size"),

@@ -38,7 +38,7 @@ def test_every_dense_factory_of_torch_is_here():
 def test_the_schema_is_that_of_torch(mint, name):
     packet, _, variant = name.partition(".")
     theirs = getattr(getattr(torch.ops.aten, packet), variant or "default")._schema
-    assert str(overload(mint, name)._schema) == str(theirs).replace("aten::", "mint::")
+    assert str(overload(mint, name)._schema) == str(theirs).replace("aten::", f"{mint.__name__}::")
 
 
 @pytest.mark.parametrize("name", FUNCTIONAL)
@@ -142,7 +142,7 @@ def test_each_missing_option_comes_from_self(lib, device):
         assert make(dtype=torch.bool).is_meta
         assert_same(make(device=device), torch.ones(2, dtype=torch.int16))
     sparse = torch.eye(2).to_sparse()
-    with pytest.raises(NotImplementedError, match="Sparse"):
+    with pytest.raises(NotImplementedError, match="sparse_coo"):
         lib.ones_like(sparse)
     assert_same(lib.ones_like(sparse, layout=torch.strided), torch.ones(2, 2))
 
@@ -215,7 +215,7 @@ def test_empty_is_filled_in_deterministic_mode_as_in_torch(mint):
         ("hann_window", [-1], "non-negative"),
         ("tril_indices", [-1, 2], "row must be"),
         ("triu_indices", [2**62, 2**62], "overflow"),
-        ("alibi_bias", [0, 2], "mint::alibi_bias: heads must be positive, got 0"),
+        ("alibi_bias", [0, 2], "::alibi_bias: heads must be positive, got 0"),
     ],
 )
 def test_bad_arguments_raise(mint, where, name, args, message):

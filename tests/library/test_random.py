@@ -95,16 +95,16 @@ def test_randint_keeps_to_its_bounds_and_its_dtype(lib, device):
 
 
 @pytest.fixture(params=["randperm_cpu", "randperm_by_sorting"])
-def randperm(request, mint):
+def randperm(request, mint, abi):
     """The kernel for CUDA is made of torch's operators, so it runs on the CPU too."""
     if request.param == "randperm_cpu":
         return mint.randperm
-    registry = BUILT / "sorting.yaml"
+    registry = BUILT / f"sorting_{abi}.yaml"
     registry.write_text(
         LIBRARY.read_text().replace("CPU: randperm_cpu", "CPU: randperm_by_sorting")
     )
     sources = (LIBRARY.parent / "csrc/randperm.cpp",)
-    return build(registry, "sorting", sources, only=("randperm",), cuda=False).randperm
+    return build(registry, "sorting", sources, only=("randperm",), cuda=False, abi=abi).randperm
 
 
 def test_every_permutation_is_equally_likely(randperm):
@@ -127,7 +127,12 @@ def test_a_seed_or_a_generator_repeats_the_draws(lib, device, name):
     first, second = call(), call()
     assert not torch.equal(first, second)
     torch.manual_seed(0)
-    assert_same(call(generator=torch.Generator(device).manual_seed(0)), first)
+    generator = torch.Generator(device).manual_seed(0)
+    if name == "randperm" and lib.__name__.endswith("stable"):
+        with pytest.raises(NotImplementedError, match="stable ABI cannot hand a Generator"):
+            call(generator=generator)
+    else:
+        assert_same(call(generator=generator), first)
     assert_same(call(), first)
     assert torch.Tag.nondeterministic_seeded in getattr(torch.ops, lib.__name__).rand.default.tags
 
@@ -142,7 +147,7 @@ print(*(hash(tuple(each.tolist())) for each in results))
 """
 
 
-def test_threads_and_instruction_sets_change_no_draw(mint, python):
+def test_threads_and_instruction_sets_change_no_draw(aten_mint, python):
     assert len({python(DIGEST.format(threads=n, with_functions=1)) for n in (1, 3)}) == 1
     program = DIGEST.format(threads=2, with_functions=0)
     assert python(program) == python(program, ATEN_CPU_CAPABILITY="default")
@@ -196,13 +201,14 @@ def test_checkpointing_draws_the_same_numbers_again(mint):
 
 @pytest.mark.parametrize("name", [*CALLS, "rand_like"])
 def test_vmap_honours_randomness(mint, name):
-    def mapped(randomness):
+    def mapped(randomness, count=3):
         def call(x):
             return getattr(mint, name)(*CALLS.get(name, [x]))
 
-        return torch.vmap(call, randomness=randomness)(torch.zeros(3, 50))
+        return torch.vmap(call, randomness=randomness)(torch.zeros(count, 50))
 
     assert len(mapped("same").unique(dim=0)) == 1
     assert len(mapped("different").unique(dim=0)) == 3
+    assert mapped("different", 0).shape == (0, 50)
     with pytest.raises(RuntimeError, match="randomness error mode"):
         mapped("error")

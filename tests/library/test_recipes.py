@@ -90,5 +90,12 @@ def test_a_tensor_bound_is_a_number_and_gives_no_device(mint):
     with torch.device("meta"):
         assert mint.linspace(start, 1, 2).is_meta
         assert mint.linspace(torch.tensor(0.5), end, 3).dtype == torch.complex64
+    assert mint.linspace(start.to("meta"), 1, 2).is_meta
     with pytest.raises(RuntimeError, match="meta"):
-        mint.linspace(start.to("meta"), 1, 2)
+        mint.linspace(start.to("meta"), 1, 2, device="cpu")
+
+
+def test_logspace_with_a_negative_base_or_an_infinite_end(lib, device):
+    result = lib.logspace(0, 1, 3, -4, dtype=torch.complex64, device=device)
+    torch.testing.assert_close(result.cpu(), torch.tensor([1, 2j, -4]))
+    assert lib.logspace(1, torch.inf, 1, device=device).tolist() == [10]

@@ -19,6 +19,10 @@ CHECKS = (
 )
 
 
+def ops_of(package):
+    return getattr(torch.ops, package.__name__)
+
+
 @pytest.mark.parametrize("name", FUNCTIONAL)
 def test_opcheck(lib, device, name):
     checks = CHECKS if has_values(name) else CHECKS[:-1]
@@ -99,7 +103,7 @@ def test_modes_see_the_operator(mint):
         seen.clear()
         with torch.device("meta"), mode():
             result = mint.ones(2, 3, dtype=float)
-        assert seen == [torch.ops.mint.ones.default]
+        assert seen == [ops_of(mint).ones.default]
         assert (result.is_meta, result.shape, result.dtype) == (True, (2, 3), torch.float64)
 
 
@@ -116,7 +120,7 @@ def test_a_result_needs_a_gradient_only_when_asked(mint):
     assert leaf.is_leaf
     assert leaf.requires_grad
     assert not mint.ones_like(leaf * 2).requires_grad
-    assert not torch.ops.mint.new_ones(leaf, [2]).requires_grad
+    assert not ops_of(mint).new_ones(leaf, [2]).requires_grad
     with pytest.raises(RuntimeError, match="floating point"):
         mint.ones(2, dtype=torch.int64, requires_grad=True)
 
@@ -167,6 +171,19 @@ def test_a_size_may_come_from_a_tensor(mint):
     assert graphs_of(model, [torch.tensor(n) for n in (3, 5, 8)]) == 1
 
 
+def test_a_tensor_may_stand_for_a_number_in_a_graph(mint):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return mint.padding_mask(x, x.max()), mint.zeros((x[0], 2)), mint.full((2,), x[0] / 2)
+
+    x = torch.tensor([3, 2])
+    assert graphs_of(Model(), [x]) == 1
+    for exported, eager in zip(
+        torch.export.export(Model(), (x,)).module()(x + 1), Model()(x + 1), strict=True
+    ):
+        assert_same(exported, eager)
+
+
 def test_inductor_runs_the_functions(mint):
     x = torch.rand(5)
     for traced, eager in zip(
@@ -180,7 +197,7 @@ def test_the_compiler_may_be_imported_before_the_package_or_after(mint, python, 
     program = f"""
 import sys, torch
 {first}
-import mint
+import {mint.__name__} as mint
 print("torch._dynamo" in sys.modules)
 print(torch.compile(lambda: mint.ones(2), backend="eager", fullgraph=True)())
 """
@@ -203,7 +220,8 @@ def test_an_exported_program_is_saved_and_runs_at_other_sizes(mint, python, tmp_
             results.append(module(torch.arange(7.0)))
         for loaded, eager in zip(*results, strict=True):
             assert_same(loaded, eager)
-    loading = f"import mint, torch; m = torch.export.load({str(tmp_path / 'model.pt2')!r}).module()"
+    loading = f"import {mint.__name__}, torch; "
+    loading += f"m = torch.export.load({str(tmp_path / 'model.pt2')!r}).module()"
     assert python(f"{loading}; print(m(torch.ones(3))[1])") == "tensor([0, 1, 2])\n"
 
 
@@ -244,8 +262,8 @@ def test_a_fake_tensor_keeps_its_device(mint):
 def test_the_profiler_names_the_operator_once(mint):
     with torch.profiler.profile() as profile:
         mint.rand(2), mint.padding_mask(torch.ones(1), 2)
-    names = [event.name for event in profile.events() if event.name.startswith("mint::")]
-    assert names == ["mint::rand", "mint::padding_mask"]
+    names = (event.name.partition("::") for event in profile.events())
+    assert [name for space, _, name in names if space == mint.__name__] == ["rand", "padding_mask"]
 
 
 def test_inference_mode_makes_inference_tensors(mint):

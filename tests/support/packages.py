@@ -9,6 +9,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import torch
+
 from opmint.build.compile import compile_in
 from opmint.build.ninja import locked
 from opmint.build.toolchain import Cuda, find_toolchain
@@ -23,14 +25,31 @@ ROOT = Path(__file__).parents[2]
 BUILT = ROOT / "build" / "tests"
 LIBRARY = ROOT / "native_functions.yaml"
 MOCK = Path(__file__).parent / "cuda_on_host"
+# Set to test, under another torch or Python, the stable packages that an earlier run has built.
+PREBUILT = bool(os.environ.get("OPMINT_PREBUILT"))
 HAS_NVCC = bool(shutil.which("nvcc"))
 
 
-@functools.cache
-def build(registry, namespace, sources=(), on_host=False, only=(), cuda=HAS_NVCC):
+def build(registry, namespace, sources=(), on_host=False, only=(), cuda=None, abi="aten"):
     """The imported package. With `on_host`, its CPU tensors are written by its CUDA code."""
-    namespace += "_on_host" * on_host
-    files = outputs(Package(select(load_registry(registry), only), namespace), registry.name)
+    namespace += "_on_host" * on_host + "_stable" * (abi == "stable")
+    if cuda is None:
+        # The ABIs share their .cu files, so without a GPU it is enough to compile them for one.
+        cuda = HAS_NVCC and (abi == "aten" or torch.cuda.is_available())
+    if not (abi == "stable" and PREBUILT):
+        _compile(registry, namespace, sources, on_host, only, cuda, abi)
+    if str(BUILT) not in sys.path:
+        sys.path.insert(0, str(BUILT))
+    importlib.invalidate_caches()
+    return importlib.import_module(namespace)
+
+
+@functools.cache
+def _compile(registry, namespace, sources, on_host, only, cuda, abi):
+    is_stable = abi == "stable"
+    files = outputs(
+        Package(select(load_registry(registry), only), namespace, is_stable), registry.name
+    )
     toolchain = find_toolchain("on" if cuda and not on_host else "off")
     if on_host:
         path = "csrc/runtime/cpu_loop.h"
@@ -40,13 +59,9 @@ def build(registry, namespace, sources=(), on_host=False, only=(), cuda=HAS_NVCC
         (BUILT / "libcudart_static.a").write_bytes(b"!<arch>\n")
         toolchain = dataclasses.replace(toolchain, cuda=Cuda(MOCK / "nvcc", (), BUILT))
     own = load_project(registry).sources if registry == LIBRARY else ()
-    project = Project(registry, Path(), sources=(*own, *sources))
+    project = Project(registry, Path(), sources=(*own, *sources), abi=abi)
     with locked(BUILT / namespace) as lock:
         compile_in(BUILT / namespace, files, project, toolchain, lock)
-    if str(BUILT) not in sys.path:
-        sys.path.insert(0, str(BUILT))
-    importlib.invalidate_caches()
-    return importlib.import_module(namespace)
 
 
 @dataclasses.dataclass(frozen=True)

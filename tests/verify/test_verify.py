@@ -37,6 +37,7 @@ def report():
         ("wrong_meta", r"the shape is \[4\], but the result on cpu has \[3\]"),
         ("wrong_spread", r"is at most \S+ in \d+% of 1000 calls"),
         ("wrong_together", "of the elements is at most"),
+        ("wrong_mask", r"element \[0\] is 1.0"),
         ("bad_example", "no dtype accepts this example: a size is negative"),
     ],
 )
@@ -45,8 +46,12 @@ def test_a_wrong_kernel_is_caught(report, name, message):
 
 
 def test_the_others_pass_or_are_named_as_unchecked(report):
-    assert re.findall(r"^ok +(\w+)", report, re.MULTILINE) == ["right", "right_noise"]
-    assert "a kernel for the device: untried\n2 entries passed on cpu, 6 failed" in report
+    assert re.findall(r"^ok +(\w+)", report, re.MULTILINE) == [
+        "right",
+        "right_noise",
+        "right_quotient",
+    ]
+    assert "a kernel for the device: untried\n3 entries passed on cpu, 7 failed" in report
 
 
 @pytest.mark.parametrize(

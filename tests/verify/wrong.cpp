@@ -22,6 +22,9 @@ at::Tensor wrong_value(int64_t n, double x, OPTIONS) {
 
 at::Tensor wrong_dtype(int64_t n, double x, OPTIONS) { return right(n, x, PASSED).to(at::kFloat); }
 at::Tensor wrong_meta(int64_t n, double, OPTIONS) { return at::arange(n + 1, PASSED); }
+at::Tensor wrong_mask(int64_t n, OPTIONS) {
+  return at::arange(n, PASSED).clamp_max(1).mul(-3.4028234663852886e38).add(1);
+}
 at::Tensor right_noise(int64_t n, OPTIONS) { return at::randn({n}, PASSED); }
 at::Tensor wrong_spread(int64_t n, OPTIONS) { return at::randn({n}, PASSED).mul(1.5); }
 at::Tensor wrong_together(int64_t n, OPTIONS) { return at::randn({1}, PASSED).repeat({n}); }

@@ -46,6 +46,22 @@
   dispatch: {CPU: right_noise}
   kernel: *noise
 
+- func: wrong_mask(int n, *, ...) -> Tensor
+  dtypes: float32
+  examples: [[3]]
+  dispatch: {CPU: wrong_mask}
+  kernel: |
+    for i in grid(n):
+        out[i] = 0.0 if i == 0 else dtype.min
+
+- func: right_quotient(int n, Scalar large, *, ...) -> Tensor
+  dtypes: [float32, complex128]
+  examples:
+    - (1000, 18446744073709551615)
+  kernel: |
+    for i in grid(n):
+        out[i] = sin(i) / cos(i) if i else (1 / complex(i, 0)).real + large
+
 - func: bad_example(int n, *, ...) -> Tensor
   examples: [[-1]]
   forward: right(n)

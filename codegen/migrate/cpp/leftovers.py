@@ -22,13 +22,13 @@ class Survivors:
         self._starts = [each.start for each in kept]
         self._reach = list(accumulate((each.end for each in kept), max))
 
-    def _has(self, offset: int) -> bool:
+    def has(self, offset: int) -> bool:
         index = bisect_right(self._starts, offset)
         return index > 0 and offset < self._reach[index - 1]
 
     def use(self, variable: Variable) -> bool:
         return is_hidden_in_macro(variable) or any(
-            self._has(each) and variable in resolve(variable.unit, variable.name, each)
+            self.has(each) and variable in resolve(variable.unit, variable.name, each)
             for each in occurrences(variable)
         )
 

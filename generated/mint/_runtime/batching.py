@@ -29,7 +29,7 @@ def batched(
 
     if count == 0:
         moved = {place: each.new_empty(1, *each.shape[1:]) for place, each in moved.items()}
-        one = allocate(factory, factory.named(member(0), kwargs))
+        one = allocate(factory, factory.named(member(0), kwargs), checks=False)
     elif any(names[place] in factory.reads for place in moved):
         return torch.stack([factory.op(*member(index), **kwargs) for index in range(count)]), 0
     else:

@@ -42,12 +42,16 @@ class Definition:
     name: str
     # From the dtype's limits and the kernel's arguments. None if all kernels are hand-written.
     sizes: Callable[..., list[Any]] | None
-    dtypes: list[torch.dtype]
+    dtypes: set[torch.dtype]
     # Names of arguments, and Python values.
     dtype_from: tuple[str | float, ...] = ()
     strides: str | None = None
     dim_order: str | None = None
     only_allocates: bool = False
+    is_random: bool = False
+    # Under the stable ABI, its hidden operator, and from its arguments to those of that.
+    hidden: str = ""
+    send: Callable[..., Sequence[Any]] = tuple
     # Whether its values are a pure function of a seed that is drawn for it.
     follows_seed: bool = False
 
@@ -74,15 +78,40 @@ class Factory:
     def op(self) -> Any:
         return find(self.name)
 
+    @functools.cached_property
+    def hidden(self) -> Any:
+        return find(self.definition.hidden)
+
+    @functools.cached_property
+    def plain_name(self) -> str:
+        return self.name.partition(".")[0]
+
+    @functools.cached_property
+    def tensors(self) -> tuple[str, ...]:
+        return tuple(each.name for each in self.op._schema.arguments if "Tensor" in str(each.type))
+
+    @functools.cached_property
+    def has_self(self) -> bool:
+        """Whether a tensor supplies missing options."""
+        arguments = self.op._schema.arguments
+        return any(each.name == "self" and str(each.type) == "Tensor" for each in arguments)
+
+    @functools.cached_property
+    def _missing(self) -> Arguments:
+        # A schema holds enums as numbers.
+        values = {each.name: each.default_value for each in self.op._schema.arguments}
+        return values | {key: None for key in _PLACEMENT if key in values}
+
     def inputs(self, given: Arguments) -> Arguments:
         """The arguments that say what to compute, as against where to put it."""
         return {key: each for key, each in given.items() if key not in (*_PLACEMENT, "out")}
 
     def named(self, args: Sequence[Any], kwargs: Arguments) -> Arguments:
-        """Every argument of a call."""
-        given = {each.name: each.default_value for each in self.op._schema.arguments}
-        given.update(zip(list(given), args, strict=False), **kwargs)
-        # A schema holds enums as numbers, and None means the default too.
-        missing = (key for key in _PLACEMENT if key in given and kwargs.get(key) is None)
-        given.update(dict.fromkeys(missing))
-        return given | {key: each for key, each in self.defaults.items() if given.get(key) is None}
+        """Every argument of a call. For an option, None means the default too."""
+        given = self._missing | kwargs
+        if args:
+            given.update(zip(self._missing, args, strict=False))
+        for key, value in self.defaults.items():
+            if given.get(key) is None:
+                given[key] = value
+        return given

@@ -30,7 +30,7 @@ class Library(torch.library.Library):
         if not definition.sizes:
             return
         torch.library.register_fake(op, kernel(allocate), lib=self, allow_override=True)
-        tensors = [each for each in op._schema.arguments if "Tensor" in str(each.type)]
+        tensors = [each for each in op._schema.arguments if each.name in factory.tensors]
         if factory.seeded:
             self.impl(op, kernel(seeds.mapped), "FuncTorchVmapMode")
             if not op._schema.is_mutable:

@@ -10,8 +10,15 @@ import torch
 from .factories import Arguments, Factory, find
 from .shapes import options_of, placed
 
-# As `Seed::kLimit` of runtime/inputs.h.
+# As `kSeedLimit` of runtime/elements.h.
 _LIMIT = 2**62
+
+
+def drawn_seed(passed: Arguments, device: torch.device) -> torch.Tensor:
+    for each in passed.values():
+        if isinstance(each, torch.Generator):
+            return torch.randint(_LIMIT, (2,), device=device, generator=each)
+    return torch.randint(_LIMIT, (2,), device=device)
 
 
 def traced(factory: Factory, given: Arguments) -> torch.Tensor:
@@ -34,8 +41,7 @@ def _made(factory: Factory, given: Arguments, options: Arguments, draws: bool) -
     passed = factory.inputs(given) if factory.items else factory.bind(given, torch.Tensor.item)
     generators = [key for key, each in passed.items() if isinstance(each, torch.Generator)]
     if draws:
-        source = {"generator": passed[generators[0]]} if generators else {}
-        seed = torch.randint(_LIMIT, (2,), device=options["device"], **source)
+        seed = drawn_seed(passed, options["device"])
     else:
         # A hand-written kernel draws for itself. Compilers never merge two calls of `empty`.
         seed = torch.empty(0, dtype=torch.int64, device=options["device"])

@@ -25,7 +25,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto low = args.get<Scalar>(0);
   const auto high = args.get<Scalar>(1);
   const auto size = args.get<Ints>(2);
@@ -38,7 +38,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Scalar&, const at::Scalar&, at::IntArrayRef, std::optional<at::Generator>,
       std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::_randint;
-  return api(low, high, size, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(low, high, size, generator, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -71,7 +71,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto row = args.get<Int>(0);
   const auto col = args.get<Int>(1);
   const auto offset = args.get<Int>(2);
@@ -83,7 +83,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::_triangle_indices;
-  return api(row, col, offset, upper, dtype, layout, device, pin_memory);
+  return wrapped(api(row, col, offset, upper, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -114,7 +114,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto heads = args.get<Int>(0);
   const auto n = args.get<Int>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -124,7 +124,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::alibi_bias;
-  return api(heads, n, dtype, layout, device, pin_memory);
+  return wrapped(api(heads, n, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -138,12 +138,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto heads = args.get<Int>(0);
   const auto n = args.get<Int>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t) = ::mint::alibi_bias_out;
-  return api(out, heads, n);
+  return wrapped(api(out, heads, n));
 }
 
 Overload overloads[] = {
@@ -177,7 +177,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto end = args.get<Scalar>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -186,7 +186,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
-  return api(end, dtype, layout, device, pin_memory);
+  return wrapped(api(end, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -199,7 +199,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Scalar>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -209,7 +209,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
-  return api(start, end, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -223,7 +223,7 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Scalar>(1);
   const auto step = args.get<Scalar>(2, 1);
@@ -234,7 +234,7 @@ at::Tensor call_3(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Scalar&, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::arange;
-  return api(start, end, step, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, step, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_4[] = {
@@ -247,11 +247,11 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto end = args.get<Scalar>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, const at::Scalar&) = ::mint::arange_out;
-  return api(out, end);
+  return wrapped(api(out, end));
 }
 
 Parameter parameters_5[] = {
@@ -266,14 +266,14 @@ Parameter parameters_5[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_5(const Arguments& args) {
+Owned call_5(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Scalar>(1);
   const auto step = args.get<Scalar>(2, 1);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Scalar&, const at::Scalar&, const at::Scalar&) = ::mint::arange_out;
-  return api(out, start, end, step);
+  return wrapped(api(out, start, end, step));
 }
 
 Overload overloads[] = {
@@ -321,7 +321,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -330,7 +330,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::bartlett_window;
-  return api(window_length, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -343,7 +343,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -353,7 +353,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::bartlett_window;
-  return api(window_length, periodic, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -366,11 +366,11 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::bartlett_window_out;
-  return api(out, window_length);
+  return wrapped(api(out, window_length));
 }
 
 Parameter parameters_4[] = {
@@ -384,12 +384,12 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool) = ::mint::bartlett_window_out;
-  return api(out, window_length, periodic);
+  return wrapped(api(out, window_length, periodic));
 }
 
 Overload overloads[] = {
@@ -432,7 +432,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -441,7 +441,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::blackman_window;
-  return api(window_length, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -454,7 +454,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -464,7 +464,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::blackman_window;
-  return api(window_length, periodic, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -477,11 +477,11 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::blackman_window_out;
-  return api(out, window_length);
+  return wrapped(api(out, window_length));
 }
 
 Parameter parameters_4[] = {
@@ -495,12 +495,12 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool) = ::mint::blackman_window_out;
-  return api(out, window_length, periodic);
+  return wrapped(api(out, window_length, periodic));
 }
 
 Overload overloads[] = {
@@ -544,7 +544,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto queries = args.get<Int>(0);
   const auto keys_2 = args.optional<Int>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -554,7 +554,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<int64_t>, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::causal_mask;
-  return api(queries, keys_2, dtype, layout, device, pin_memory);
+  return wrapped(api(queries, keys_2, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -568,12 +568,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto queries = args.get<Int>(0);
   const auto keys_2 = args.optional<Int>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, std::optional<int64_t>) = ::mint::causal_mask_out;
-  return api(out, queries, keys_2);
+  return wrapped(api(out, queries, keys_2));
 }
 
 Overload overloads[] = {
@@ -609,7 +609,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto height = args.get<Int>(0);
   const auto width = args.get<Int>(1);
   const auto align_corners = args.get<Bool>(2, true);
@@ -620,7 +620,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::coordinate_grid;
-  return api(height, width, align_corners, dtype, layout, device, pin_memory);
+  return wrapped(api(height, width, align_corners, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -651,7 +651,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto inverse = args.get<Bool>(1, false);
   const auto dtype = args.optional<Dtype>(2, at::ScalarType::ComplexFloat);
@@ -661,7 +661,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::dft_matrix;
-  return api(n, inverse, dtype, layout, device, pin_memory);
+  return wrapped(api(n, inverse, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -692,7 +692,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -703,7 +703,7 @@ at::Tensor call_1(const Arguments& args) {
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::empty;
-  return api(size, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(size, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -717,13 +717,13 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, at::IntArrayRef, std::optional<at::MemoryFormat>) = ::mint::empty_out;
-  return api(out, size, memory_format);
+  return wrapped(api(out, size, memory_format));
 }
 
 Overload overloads[] = {
@@ -758,7 +758,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -769,7 +769,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::empty_like;
-  return api(self, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -783,13 +783,13 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::empty_like_out;
-  return api(out, self, memory_format);
+  return wrapped(api(out, self, memory_format));
 }
 
 Overload overloads[] = {
@@ -826,7 +826,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto physical_layout = args.get<Ints>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -836,7 +836,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::empty_permuted;
-  return api(size, physical_layout, dtype, layout, device, pin_memory);
+  return wrapped(api(size, physical_layout, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -850,12 +850,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto physical_layout = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, at::IntArrayRef) = ::mint::empty_permuted_out;
-  return api(out, size, physical_layout);
+  return wrapped(api(out, size, physical_layout));
 }
 
 Overload overloads[] = {
@@ -890,7 +890,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto stride = args.get<Ints>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -900,7 +900,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::empty_strided;
-  return api(size, stride, dtype, layout, device, pin_memory);
+  return wrapped(api(size, stride, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -914,12 +914,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto stride = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, at::IntArrayRef) = ::mint::empty_strided_out;
-  return api(out, size, stride);
+  return wrapped(api(out, size, stride));
 }
 
 Overload overloads[] = {
@@ -953,7 +953,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -962,7 +962,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::eye;
-  return api(n, dtype, layout, device, pin_memory);
+  return wrapped(api(n, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -975,7 +975,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto m = args.get<Int>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -985,7 +985,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::eye;
-  return api(n, m, dtype, layout, device, pin_memory);
+  return wrapped(api(n, m, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -998,11 +998,11 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto n = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::eye_out;
-  return api(out, n);
+  return wrapped(api(out, n));
 }
 
 Parameter parameters_4[] = {
@@ -1016,12 +1016,12 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto m = args.get<Int>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t) = ::mint::eye_out;
-  return api(out, n, m);
+  return wrapped(api(out, n, m));
 }
 
 Overload overloads[] = {
@@ -1065,7 +1065,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto d = args.get<Float>(1, 1.0);
   const auto dtype = args.optional<Dtype>(2);
@@ -1075,7 +1075,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::fft_fftfreq;
-  return api(n, d, dtype, layout, device, pin_memory);
+  return wrapped(api(n, d, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1089,12 +1089,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto d = args.get<Float>(1, 1.0);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, double) = ::mint::fft_fftfreq_out;
-  return api(out, n, d);
+  return wrapped(api(out, n, d));
 }
 
 Overload overloads[] = {
@@ -1129,7 +1129,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto d = args.get<Float>(1, 1.0);
   const auto dtype = args.optional<Dtype>(2);
@@ -1139,7 +1139,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::fft_rfftfreq;
-  return api(n, d, dtype, layout, device, pin_memory);
+  return wrapped(api(n, d, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1153,12 +1153,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto d = args.get<Float>(1, 1.0);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, double) = ::mint::fft_rfftfreq_out;
-  return api(out, n, d);
+  return wrapped(api(out, n, d));
 }
 
 Overload overloads[] = {
@@ -1193,7 +1193,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto fill_value = args.get<Scalar>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -1203,7 +1203,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::full;
-  return api(size, fill_value, dtype, layout, device, pin_memory);
+  return wrapped(api(size, fill_value, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1217,12 +1217,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto fill_value = args.get<Scalar>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, const at::Scalar&) = ::mint::full_out;
-  return api(out, size, fill_value);
+  return wrapped(api(out, size, fill_value));
 }
 
 Overload overloads[] = {
@@ -1258,7 +1258,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto fill_value = args.get<Scalar>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -1270,7 +1270,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::full_like;
-  return api(self, fill_value, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, fill_value, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -1285,7 +1285,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto fill_value = args.get<Scalar>(1);
   const auto memory_format = args.optional<MemoryFormat>(2);
@@ -1293,7 +1293,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Scalar&,
       std::optional<at::MemoryFormat>) = ::mint::full_like_out;
-  return api(out, self, fill_value, memory_format);
+  return wrapped(api(out, self, fill_value, memory_format));
 }
 
 Overload overloads[] = {
@@ -1329,7 +1329,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -1338,7 +1338,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::hadamard;
-  return api(n, dtype, layout, device, pin_memory);
+  return wrapped(api(n, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1351,11 +1351,11 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::hadamard_out;
-  return api(out, n);
+  return wrapped(api(out, n));
 }
 
 Overload overloads[] = {
@@ -1389,7 +1389,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -1398,7 +1398,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::hamming_window;
-  return api(window_length, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1411,7 +1411,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -1421,7 +1421,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::hamming_window;
-  return api(window_length, periodic, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -1435,7 +1435,7 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto alpha = args.get<Float>(2);
@@ -1446,7 +1446,7 @@ at::Tensor call_3(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::hamming_window;
-  return api(window_length, periodic, alpha, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, alpha, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_4[] = {
@@ -1461,7 +1461,7 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto alpha = args.get<Float>(2);
@@ -1473,7 +1473,7 @@ at::Tensor call_4(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, double, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::hamming_window;
-  return api(window_length, periodic, alpha, beta, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, alpha, beta, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_5[] = {
@@ -1486,11 +1486,11 @@ Parameter parameters_5[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_5(const Arguments& args) {
+Owned call_5(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::hamming_window_out;
-  return api(out, window_length);
+  return wrapped(api(out, window_length));
 }
 
 Parameter parameters_6[] = {
@@ -1504,12 +1504,12 @@ Parameter parameters_6[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_6(const Arguments& args) {
+Owned call_6(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool) = ::mint::hamming_window_out;
-  return api(out, window_length, periodic);
+  return wrapped(api(out, window_length, periodic));
 }
 
 Parameter parameters_7[] = {
@@ -1524,13 +1524,13 @@ Parameter parameters_7[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_7(const Arguments& args) {
+Owned call_7(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto alpha = args.get<Float>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool, double) = ::mint::hamming_window_out;
-  return api(out, window_length, periodic, alpha);
+  return wrapped(api(out, window_length, periodic, alpha));
 }
 
 Parameter parameters_8[] = {
@@ -1546,14 +1546,14 @@ Parameter parameters_8[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_8(const Arguments& args) {
+Owned call_8(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto alpha = args.get<Float>(2);
   const auto beta = args.get<Float>(3);
   auto out = args.get<Tensor>(4);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool, double, double) = ::mint::hamming_window_out;
-  return api(out, window_length, periodic, alpha, beta);
+  return wrapped(api(out, window_length, periodic, alpha, beta));
 }
 
 Overload overloads[] = {
@@ -1614,7 +1614,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -1623,7 +1623,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::hann_window;
-  return api(window_length, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1636,7 +1636,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -1646,7 +1646,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::hann_window;
-  return api(window_length, periodic, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -1659,11 +1659,11 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::hann_window_out;
-  return api(out, window_length);
+  return wrapped(api(out, window_length));
 }
 
 Parameter parameters_4[] = {
@@ -1677,12 +1677,12 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool) = ::mint::hann_window_out;
-  return api(out, window_length, periodic);
+  return wrapped(api(out, window_length, periodic));
 }
 
 Overload overloads[] = {
@@ -1725,7 +1725,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -1734,7 +1734,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::kaiser_window;
-  return api(window_length, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1747,7 +1747,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -1757,7 +1757,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::kaiser_window;
-  return api(window_length, periodic, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -1771,7 +1771,7 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto beta = args.get<Float>(2);
@@ -1782,7 +1782,7 @@ at::Tensor call_3(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, bool, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::kaiser_window;
-  return api(window_length, periodic, beta, dtype, layout, device, pin_memory);
+  return wrapped(api(window_length, periodic, beta, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_4[] = {
@@ -1795,11 +1795,11 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::kaiser_window_out;
-  return api(out, window_length);
+  return wrapped(api(out, window_length));
 }
 
 Parameter parameters_5[] = {
@@ -1813,12 +1813,12 @@ Parameter parameters_5[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_5(const Arguments& args) {
+Owned call_5(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool) = ::mint::kaiser_window_out;
-  return api(out, window_length, periodic);
+  return wrapped(api(out, window_length, periodic));
 }
 
 Parameter parameters_6[] = {
@@ -1833,13 +1833,13 @@ Parameter parameters_6[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_6(const Arguments& args) {
+Owned call_6(const Arguments& args) {
   const auto window_length = args.get<Int>(0);
   const auto periodic = args.get<Bool>(1);
   const auto beta = args.get<Float>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, bool, double) = ::mint::kaiser_window_out;
-  return api(out, window_length, periodic, beta);
+  return wrapped(api(out, window_length, periodic, beta));
 }
 
 Overload overloads[] = {
@@ -1893,7 +1893,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
@@ -1904,7 +1904,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, const at::Tensor&, int64_t, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::linspace;
-  return api(start, end, steps, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -1918,7 +1918,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
@@ -1929,7 +1929,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, const at::Scalar&, int64_t, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::linspace;
-  return api(start, end, steps, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -1943,7 +1943,7 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
@@ -1954,7 +1954,7 @@ at::Tensor call_3(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Tensor&, int64_t, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::linspace;
-  return api(start, end, steps, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_4[] = {
@@ -1968,7 +1968,7 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
@@ -1979,7 +1979,7 @@ at::Tensor call_4(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Scalar&, int64_t, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::linspace;
-  return api(start, end, steps, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_5[] = {
@@ -1994,14 +1994,14 @@ Parameter parameters_5[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_5(const Arguments& args) {
+Owned call_5(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Tensor&, int64_t) = ::mint::linspace_out;
-  return api(out, start, end, steps);
+  return wrapped(api(out, start, end, steps));
 }
 
 Parameter parameters_6[] = {
@@ -2016,14 +2016,14 @@ Parameter parameters_6[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_6(const Arguments& args) {
+Owned call_6(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Scalar&, int64_t) = ::mint::linspace_out;
-  return api(out, start, end, steps);
+  return wrapped(api(out, start, end, steps));
 }
 
 Parameter parameters_7[] = {
@@ -2038,14 +2038,14 @@ Parameter parameters_7[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_7(const Arguments& args) {
+Owned call_7(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Scalar&, const at::Tensor&, int64_t) = ::mint::linspace_out;
-  return api(out, start, end, steps);
+  return wrapped(api(out, start, end, steps));
 }
 
 Parameter parameters_8[] = {
@@ -2060,14 +2060,14 @@ Parameter parameters_8[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_8(const Arguments& args) {
+Owned call_8(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Scalar&, const at::Scalar&, int64_t) = ::mint::linspace_out;
-  return api(out, start, end, steps);
+  return wrapped(api(out, start, end, steps));
 }
 
 Overload overloads[] = {
@@ -2131,7 +2131,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
@@ -2143,7 +2143,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, const at::Tensor&, int64_t, double, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::logspace;
-  return api(start, end, steps, base, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, base, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2158,7 +2158,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
@@ -2170,7 +2170,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, const at::Scalar&, int64_t, double, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::logspace;
-  return api(start, end, steps, base, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, base, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -2185,7 +2185,7 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
@@ -2197,7 +2197,7 @@ at::Tensor call_3(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Tensor&, int64_t, double, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::logspace;
-  return api(start, end, steps, base, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, base, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_4[] = {
@@ -2212,7 +2212,7 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
@@ -2224,7 +2224,7 @@ at::Tensor call_4(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, const at::Scalar&, int64_t, double, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::logspace;
-  return api(start, end, steps, base, dtype, layout, device, pin_memory);
+  return wrapped(api(start, end, steps, base, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_5[] = {
@@ -2240,7 +2240,7 @@ Parameter parameters_5[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_5(const Arguments& args) {
+Owned call_5(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
@@ -2248,7 +2248,7 @@ at::Tensor call_5(const Arguments& args) {
   auto out = args.get<Tensor>(4);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Tensor&, int64_t, double) = ::mint::logspace_out;
-  return api(out, start, end, steps, base);
+  return wrapped(api(out, start, end, steps, base));
 }
 
 Parameter parameters_6[] = {
@@ -2264,7 +2264,7 @@ Parameter parameters_6[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_6(const Arguments& args) {
+Owned call_6(const Arguments& args) {
   const auto start = args.get<Tensor>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
@@ -2272,7 +2272,7 @@ at::Tensor call_6(const Arguments& args) {
   auto out = args.get<Tensor>(4);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Scalar&, int64_t, double) = ::mint::logspace_out;
-  return api(out, start, end, steps, base);
+  return wrapped(api(out, start, end, steps, base));
 }
 
 Parameter parameters_7[] = {
@@ -2288,7 +2288,7 @@ Parameter parameters_7[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_7(const Arguments& args) {
+Owned call_7(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Tensor>(1);
   const auto steps = args.get<Int>(2);
@@ -2296,7 +2296,7 @@ at::Tensor call_7(const Arguments& args) {
   auto out = args.get<Tensor>(4);
   at::Tensor& (&api)(
       at::Tensor&, const at::Scalar&, const at::Tensor&, int64_t, double) = ::mint::logspace_out;
-  return api(out, start, end, steps, base);
+  return wrapped(api(out, start, end, steps, base));
 }
 
 Parameter parameters_8[] = {
@@ -2312,7 +2312,7 @@ Parameter parameters_8[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_8(const Arguments& args) {
+Owned call_8(const Arguments& args) {
   const auto start = args.get<Scalar>(0);
   const auto end = args.get<Scalar>(1);
   const auto steps = args.get<Int>(2);
@@ -2320,7 +2320,7 @@ at::Tensor call_8(const Arguments& args) {
   auto out = args.get<Tensor>(4);
   at::Tensor& (&api)(
       at::Tensor&, const at::Scalar&, const at::Scalar&, int64_t, double) = ::mint::logspace_out;
-  return api(out, start, end, steps, base);
+  return wrapped(api(out, start, end, steps, base));
 }
 
 Overload overloads[] = {
@@ -2386,7 +2386,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto bins = args.get<Int>(0);
   const auto mels = args.get<Int>(1);
   const auto rate = args.get<Float>(2);
@@ -2401,7 +2401,7 @@ at::Tensor call_1(const Arguments& args) {
       int64_t, int64_t, double, double, std::optional<double>, std::string_view,
       std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::mel_filterbank;
-  return api(bins, mels, rate, f_min, f_max, norm, dtype, layout, device, pin_memory);
+  return wrapped(api(bins, mels, rate, f_min, f_max, norm, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -2432,7 +2432,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -2442,7 +2442,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::new_empty;
-  return api(self, size, dtype, layout, device, pin_memory);
+  return wrapped(api(self, size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2456,12 +2456,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_empty_out;
-  return api(out, self, size);
+  return wrapped(api(out, self, size));
 }
 
 Overload overloads[] = {
@@ -2499,7 +2499,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   const auto stride = args.get<Ints>(2);
@@ -2511,7 +2511,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, at::IntArrayRef, at::IntArrayRef, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::new_empty_strided;
-  return api(self, size, stride, dtype, layout, device, pin_memory);
+  return wrapped(api(self, size, stride, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2526,7 +2526,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   const auto stride = args.get<Ints>(2);
@@ -2534,7 +2534,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, at::IntArrayRef,
       at::IntArrayRef) = ::mint::new_empty_strided_out;
-  return api(out, self, size, stride);
+  return wrapped(api(out, self, size, stride));
 }
 
 Overload overloads[] = {
@@ -2572,7 +2572,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   const auto fill_value = args.get<Scalar>(2);
@@ -2583,7 +2583,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, const at::Scalar&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::new_full;
-  return api(self, size, fill_value, dtype, layout, device, pin_memory);
+  return wrapped(api(self, size, fill_value, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2598,14 +2598,14 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   const auto fill_value = args.get<Scalar>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, at::IntArrayRef, const at::Scalar&) = ::mint::new_full_out;
-  return api(out, self, size, fill_value);
+  return wrapped(api(out, self, size, fill_value));
 }
 
 Overload overloads[] = {
@@ -2642,7 +2642,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -2652,7 +2652,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::new_ones;
-  return api(self, size, dtype, layout, device, pin_memory);
+  return wrapped(api(self, size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2666,12 +2666,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_ones_out;
-  return api(out, self, size);
+  return wrapped(api(out, self, size));
 }
 
 Overload overloads[] = {
@@ -2708,7 +2708,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -2718,7 +2718,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::new_zeros;
-  return api(self, size, dtype, layout, device, pin_memory);
+  return wrapped(api(self, size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2732,12 +2732,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, const at::Tensor&, at::IntArrayRef) = ::mint::new_zeros_out;
-  return api(out, self, size);
+  return wrapped(api(out, self, size));
 }
 
 Overload overloads[] = {
@@ -2776,7 +2776,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto mean = args.get<Float>(0);
   const auto std_ = args.get<Float>(1);
   const auto size = args.get<Ints>(2);
@@ -2788,7 +2788,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       double, double, at::IntArrayRef, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::normal;
-  return api(mean, std_, size, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(mean, std_, size, generator, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2804,7 +2804,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto mean = args.get<Float>(0);
   const auto std_ = args.get<Float>(1);
   const auto size = args.get<Ints>(2);
@@ -2813,7 +2813,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, double, double, at::IntArrayRef,
       std::optional<at::Generator>) = ::mint::normal_out;
-  return api(out, mean, std_, size, generator);
+  return wrapped(api(out, mean, std_, size, generator));
 }
 
 Overload overloads[] = {
@@ -2847,7 +2847,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -2856,7 +2856,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::ones;
-  return api(size, dtype, layout, device, pin_memory);
+  return wrapped(api(size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -2869,11 +2869,11 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::ones_out;
-  return api(out, size);
+  return wrapped(api(out, size));
 }
 
 Overload overloads[] = {
@@ -2908,7 +2908,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -2919,7 +2919,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::ones_like;
-  return api(self, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -2933,13 +2933,13 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::ones_like_out;
-  return api(out, self, memory_format);
+  return wrapped(api(out, self, memory_format));
 }
 
 Overload overloads[] = {
@@ -2976,7 +2976,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto lengths = args.get<Tensor>(0);
   const auto width = args.get<Int>(1);
   const auto dtype = args.optional<Dtype>(2, at::ScalarType::Bool);
@@ -2986,7 +2986,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::padding_mask;
-  return api(lengths, width, dtype, layout, device, pin_memory);
+  return wrapped(api(lengths, width, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -3016,7 +3016,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -3025,7 +3025,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::rand;
-  return api(size, dtype, layout, device, pin_memory);
+  return wrapped(api(size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -3038,7 +3038,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto generator = args.optional<Generator>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -3048,7 +3048,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::rand;
-  return api(size, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(size, generator, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -3061,11 +3061,11 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::rand_out;
-  return api(out, size);
+  return wrapped(api(out, size));
 }
 
 Parameter parameters_4[] = {
@@ -3079,12 +3079,12 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto generator = args.optional<Generator>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef, std::optional<at::Generator>) = ::mint::rand_out;
-  return api(out, size, generator);
+  return wrapped(api(out, size, generator));
 }
 
 Overload overloads[] = {
@@ -3128,7 +3128,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -3139,7 +3139,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::rand_like;
-  return api(self, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -3153,7 +3153,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto generator = args.optional<Generator>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -3165,7 +3165,7 @@ at::Tensor call_2(const Arguments& args) {
       const at::Tensor&, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::rand_like;
-  return api(self, generator, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, generator, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_3[] = {
@@ -3179,13 +3179,13 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::rand_like_out;
-  return api(out, self, memory_format);
+  return wrapped(api(out, self, memory_format));
 }
 
 Parameter parameters_4[] = {
@@ -3200,7 +3200,7 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto generator = args.optional<Generator>(1);
   const auto memory_format = args.optional<MemoryFormat>(2);
@@ -3208,7 +3208,7 @@ at::Tensor call_4(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::Generator>,
       std::optional<at::MemoryFormat>) = ::mint::rand_like_out;
-  return api(out, self, generator, memory_format);
+  return wrapped(api(out, self, generator, memory_format));
 }
 
 Overload overloads[] = {
@@ -3254,7 +3254,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto high = args.get<Int>(0);
   const auto size = args.get<Ints>(1);
   const auto dtype = args.optional<Dtype>(2, at::ScalarType::Long);
@@ -3264,7 +3264,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::randint;
-  return api(high, size, dtype, layout, device, pin_memory);
+  return wrapped(api(high, size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -3278,7 +3278,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto high = args.get<Int>(0);
   const auto size = args.get<Ints>(1);
   const auto generator = args.optional<Generator>(2);
@@ -3289,7 +3289,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, at::IntArrayRef, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::randint;
-  return api(high, size, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(high, size, generator, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -3303,7 +3303,7 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto low = args.get<Int>(0);
   const auto high = args.get<Int>(1);
   const auto size = args.get<Ints>(2);
@@ -3314,7 +3314,7 @@ at::Tensor call_3(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::randint;
-  return api(low, high, size, dtype, layout, device, pin_memory);
+  return wrapped(api(low, high, size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_4[] = {
@@ -3329,7 +3329,7 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto low = args.get<Int>(0);
   const auto high = args.get<Int>(1);
   const auto size = args.get<Ints>(2);
@@ -3342,7 +3342,7 @@ at::Tensor call_4(const Arguments& args) {
       int64_t, int64_t, at::IntArrayRef, std::optional<at::Generator>,
       std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::randint;
-  return api(low, high, size, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(low, high, size, generator, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_5[] = {
@@ -3356,12 +3356,12 @@ Parameter parameters_5[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_5(const Arguments& args) {
+Owned call_5(const Arguments& args) {
   const auto high = args.get<Int>(0);
   const auto size = args.get<Ints>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, at::IntArrayRef) = ::mint::randint_out;
-  return api(out, high, size);
+  return wrapped(api(out, high, size));
 }
 
 Parameter parameters_6[] = {
@@ -3376,14 +3376,14 @@ Parameter parameters_6[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_6(const Arguments& args) {
+Owned call_6(const Arguments& args) {
   const auto high = args.get<Int>(0);
   const auto size = args.get<Ints>(1);
   const auto generator = args.optional<Generator>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(
       at::Tensor&, int64_t, at::IntArrayRef, std::optional<at::Generator>) = ::mint::randint_out;
-  return api(out, high, size, generator);
+  return wrapped(api(out, high, size, generator));
 }
 
 Parameter parameters_7[] = {
@@ -3398,13 +3398,13 @@ Parameter parameters_7[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_7(const Arguments& args) {
+Owned call_7(const Arguments& args) {
   const auto low = args.get<Int>(0);
   const auto high = args.get<Int>(1);
   const auto size = args.get<Ints>(2);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, at::IntArrayRef) = ::mint::randint_out;
-  return api(out, low, high, size);
+  return wrapped(api(out, low, high, size));
 }
 
 Parameter parameters_8[] = {
@@ -3420,7 +3420,7 @@ Parameter parameters_8[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_8(const Arguments& args) {
+Owned call_8(const Arguments& args) {
   const auto low = args.get<Int>(0);
   const auto high = args.get<Int>(1);
   const auto size = args.get<Ints>(2);
@@ -3429,7 +3429,7 @@ at::Tensor call_8(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, int64_t, int64_t, at::IntArrayRef,
       std::optional<at::Generator>) = ::mint::randint_out;
-  return api(out, low, high, size, generator);
+  return wrapped(api(out, low, high, size, generator));
 }
 
 Overload overloads[] = {
@@ -3492,7 +3492,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Tensor>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -3504,7 +3504,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, const at::Tensor&, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::randint_like;
-  return api(self, high, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, high, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -3519,7 +3519,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Tensor>(1);
   const auto generator = args.optional<Generator>(2);
@@ -3532,7 +3532,7 @@ at::Tensor call_2(const Arguments& args) {
       const at::Tensor&, const at::Tensor&, std::optional<at::Generator>,
       std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>, std::optional<at::MemoryFormat>) = ::mint::randint_like;
-  return api(self, high, generator, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, high, generator, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_3[] = {
@@ -3546,7 +3546,7 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Int>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -3558,7 +3558,7 @@ at::Tensor call_3(const Arguments& args) {
       const at::Tensor&, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::randint_like;
-  return api(self, high, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, high, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_4[] = {
@@ -3573,7 +3573,7 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Int>(1);
   const auto generator = args.optional<Generator>(2);
@@ -3586,7 +3586,7 @@ at::Tensor call_4(const Arguments& args) {
       const at::Tensor&, int64_t, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::randint_like;
-  return api(self, high, generator, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, high, generator, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_5[] = {
@@ -3601,7 +3601,7 @@ Parameter parameters_5[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_5(const Arguments& args) {
+Owned call_5(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto low = args.get<Int>(1);
   const auto high = args.get<Int>(2);
@@ -3614,7 +3614,7 @@ at::Tensor call_5(const Arguments& args) {
       const at::Tensor&, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::randint_like;
-  return api(self, low, high, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, low, high, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_6[] = {
@@ -3630,7 +3630,7 @@ Parameter parameters_6[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_6(const Arguments& args) {
+Owned call_6(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto low = args.get<Int>(1);
   const auto high = args.get<Int>(2);
@@ -3644,7 +3644,7 @@ at::Tensor call_6(const Arguments& args) {
       const at::Tensor&, int64_t, int64_t, std::optional<at::Generator>,
       std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>, std::optional<at::MemoryFormat>) = ::mint::randint_like;
-  return api(self, low, high, generator, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, low, high, generator, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_7[] = {
@@ -3659,7 +3659,7 @@ Parameter parameters_7[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_7(const Arguments& args) {
+Owned call_7(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Tensor>(1);
   const auto memory_format = args.optional<MemoryFormat>(2);
@@ -3667,7 +3667,7 @@ at::Tensor call_7(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Tensor&,
       std::optional<at::MemoryFormat>) = ::mint::randint_like_out;
-  return api(out, self, high, memory_format);
+  return wrapped(api(out, self, high, memory_format));
 }
 
 Parameter parameters_8[] = {
@@ -3683,7 +3683,7 @@ Parameter parameters_8[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_8(const Arguments& args) {
+Owned call_8(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Tensor>(1);
   const auto generator = args.optional<Generator>(2);
@@ -3692,7 +3692,7 @@ at::Tensor call_8(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, const at::Tensor&, std::optional<at::Generator>,
       std::optional<at::MemoryFormat>) = ::mint::randint_like_out;
-  return api(out, self, high, generator, memory_format);
+  return wrapped(api(out, self, high, generator, memory_format));
 }
 
 Parameter parameters_9[] = {
@@ -3707,7 +3707,7 @@ Parameter parameters_9[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_9(const Arguments& args) {
+Owned call_9(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Int>(1);
   const auto memory_format = args.optional<MemoryFormat>(2);
@@ -3715,7 +3715,7 @@ at::Tensor call_9(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, int64_t,
       std::optional<at::MemoryFormat>) = ::mint::randint_like_out;
-  return api(out, self, high, memory_format);
+  return wrapped(api(out, self, high, memory_format));
 }
 
 Parameter parameters_10[] = {
@@ -3731,7 +3731,7 @@ Parameter parameters_10[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_10(const Arguments& args) {
+Owned call_10(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto high = args.get<Int>(1);
   const auto generator = args.optional<Generator>(2);
@@ -3740,7 +3740,7 @@ at::Tensor call_10(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, int64_t, std::optional<at::Generator>,
       std::optional<at::MemoryFormat>) = ::mint::randint_like_out;
-  return api(out, self, high, generator, memory_format);
+  return wrapped(api(out, self, high, generator, memory_format));
 }
 
 Parameter parameters_11[] = {
@@ -3756,7 +3756,7 @@ Parameter parameters_11[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_11(const Arguments& args) {
+Owned call_11(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto low = args.get<Int>(1);
   const auto high = args.get<Int>(2);
@@ -3765,7 +3765,7 @@ at::Tensor call_11(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, int64_t, int64_t,
       std::optional<at::MemoryFormat>) = ::mint::randint_like_out;
-  return api(out, self, low, high, memory_format);
+  return wrapped(api(out, self, low, high, memory_format));
 }
 
 Parameter parameters_12[] = {
@@ -3782,7 +3782,7 @@ Parameter parameters_12[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_12(const Arguments& args) {
+Owned call_12(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto low = args.get<Int>(1);
   const auto high = args.get<Int>(2);
@@ -3792,7 +3792,7 @@ at::Tensor call_12(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, int64_t, int64_t, std::optional<at::Generator>,
       std::optional<at::MemoryFormat>) = ::mint::randint_like_out;
-  return api(out, self, low, high, generator, memory_format);
+  return wrapped(api(out, self, low, high, generator, memory_format));
 }
 
 Overload overloads[] = {
@@ -3875,7 +3875,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -3884,7 +3884,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::randn;
-  return api(size, dtype, layout, device, pin_memory);
+  return wrapped(api(size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -3897,7 +3897,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto generator = args.optional<Generator>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -3907,7 +3907,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::randn;
-  return api(size, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(size, generator, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -3920,11 +3920,11 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::randn_out;
-  return api(out, size);
+  return wrapped(api(out, size));
 }
 
 Parameter parameters_4[] = {
@@ -3938,13 +3938,13 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto generator = args.optional<Generator>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, at::IntArrayRef, std::optional<at::Generator>) = ::mint::randn_out;
-  return api(out, size, generator);
+  return wrapped(api(out, size, generator));
 }
 
 Overload overloads[] = {
@@ -3988,7 +3988,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -3999,7 +3999,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::randn_like;
-  return api(self, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -4013,7 +4013,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto generator = args.optional<Generator>(1);
   const auto dtype = args.optional<Dtype>(2);
@@ -4025,7 +4025,7 @@ at::Tensor call_2(const Arguments& args) {
       const at::Tensor&, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::randn_like;
-  return api(self, generator, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, generator, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_3[] = {
@@ -4039,13 +4039,13 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::randn_like_out;
-  return api(out, self, memory_format);
+  return wrapped(api(out, self, memory_format));
 }
 
 Parameter parameters_4[] = {
@@ -4060,7 +4060,7 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto generator = args.optional<Generator>(1);
   const auto memory_format = args.optional<MemoryFormat>(2);
@@ -4068,7 +4068,7 @@ at::Tensor call_4(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::Generator>,
       std::optional<at::MemoryFormat>) = ::mint::randn_like_out;
-  return api(out, self, generator, memory_format);
+  return wrapped(api(out, self, generator, memory_format));
 }
 
 Overload overloads[] = {
@@ -4113,7 +4113,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto dtype = args.optional<Dtype>(1, at::ScalarType::Long);
   const auto layout = args.optional<Layout>(2);
@@ -4122,7 +4122,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::randperm;
-  return api(n, dtype, layout, device, pin_memory);
+  return wrapped(api(n, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4135,7 +4135,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto generator = args.optional<Generator>(1);
   const auto dtype = args.optional<Dtype>(2, at::ScalarType::Long);
@@ -4145,7 +4145,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, std::optional<at::Generator>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>, std::optional<bool>) = ::mint::randperm;
-  return api(n, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(n, generator, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_3[] = {
@@ -4158,11 +4158,11 @@ Parameter parameters_3[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_3(const Arguments& args) {
+Owned call_3(const Arguments& args) {
   const auto n = args.get<Int>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, int64_t) = ::mint::randperm_out;
-  return api(out, n);
+  return wrapped(api(out, n));
 }
 
 Parameter parameters_4[] = {
@@ -4176,12 +4176,12 @@ Parameter parameters_4[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_4(const Arguments& args) {
+Owned call_4(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto generator = args.optional<Generator>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, std::optional<at::Generator>) = ::mint::randperm_out;
-  return api(out, n, generator);
+  return wrapped(api(out, n, generator));
 }
 
 Overload overloads[] = {
@@ -4230,7 +4230,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto dim = args.get<Int>(1);
   const auto base = args.get<Float>(2, 500000.0);
@@ -4246,7 +4246,7 @@ at::Tensor call_1(const Arguments& args) {
       int64_t, int64_t, double, double, double, double, int64_t, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::rope_cache_llama3;
-  return api(n, dim, base, factor, low, high, trained, dtype, layout, device, pin_memory);
+  return wrapped(api(n, dim, base, factor, low, high, trained, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4265,7 +4265,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto dim = args.get<Int>(1);
   const auto base = args.get<Float>(2, 500000.0);
@@ -4277,7 +4277,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, int64_t, int64_t, double, double, double, double,
       int64_t) = ::mint::rope_cache_llama3_out;
-  return api(out, n, dim, base, factor, low, high, trained);
+  return wrapped(api(out, n, dim, base, factor, low, high, trained));
 }
 
 Overload overloads[] = {
@@ -4311,7 +4311,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto s = args.get<Scalar>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -4320,7 +4320,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Scalar&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::scalar_tensor;
-  return api(s, dtype, layout, device, pin_memory);
+  return wrapped(api(s, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4333,11 +4333,11 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto s = args.get<Scalar>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, const at::Scalar&) = ::mint::scalar_tensor_out;
-  return api(out, s);
+  return wrapped(api(out, s));
 }
 
 Overload overloads[] = {
@@ -4373,7 +4373,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto dim = args.get<Int>(1);
   const auto base = args.get<Float>(2, 10000.0);
@@ -4384,7 +4384,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::sinusoid_table;
-  return api(n, dim, base, dtype, layout, device, pin_memory);
+  return wrapped(api(n, dim, base, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4399,13 +4399,13 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto dim = args.get<Int>(1);
   const auto base = args.get<Float>(2, 10000.0);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, double) = ::mint::sinusoid_table_out;
-  return api(out, n, dim, base);
+  return wrapped(api(out, n, dim, base));
 }
 
 Overload overloads[] = {
@@ -4441,7 +4441,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto queries = args.get<Int>(0);
   const auto keys_2 = args.get<Int>(1);
   const auto window = args.optional<Int>(2);
@@ -4453,7 +4453,7 @@ at::Tensor call_1(const Arguments& args) {
       int64_t, int64_t, std::optional<int64_t>, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::sliding_window_bias;
-  return api(queries, keys_2, window, dtype, layout, device, pin_memory);
+  return wrapped(api(queries, keys_2, window, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -4485,7 +4485,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto labels = args.get<Tensor>(0);
   const auto classes = args.get<Int>(1);
   const auto smoothing = args.get<Float>(2, 0.1);
@@ -4496,7 +4496,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       const at::Tensor&, int64_t, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::smooth_one_hot;
-  return api(labels, classes, smoothing, dtype, layout, device, pin_memory);
+  return wrapped(api(labels, classes, smoothing, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -4530,7 +4530,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto queries = args.get<Int>(0);
   const auto keys_2 = args.get<Int>(1);
   const auto both_ways = args.get<Bool>(2, true);
@@ -4544,7 +4544,8 @@ at::Tensor call_1(const Arguments& args) {
       int64_t, int64_t, bool, int64_t, int64_t, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::t5_buckets;
-  return api(queries, keys_2, both_ways, buckets, horizon, dtype, layout, device, pin_memory);
+  return wrapped(
+      api(queries, keys_2, both_ways, buckets, horizon, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -4578,7 +4579,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto steps = args.get<Tensor>(0);
   const auto dim = args.get<Int>(1);
   const auto cos_first = args.get<Bool>(2, false);
@@ -4592,7 +4593,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, int64_t, bool, double, double, std::optional<at::ScalarType>,
       std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::timestep_embedding;
-  return api(steps, dim, cos_first, shift, period, dtype, layout, device, pin_memory);
+  return wrapped(api(steps, dim, cos_first, shift, period, dtype, layout, device, pin_memory));
 }
 
 Overload overloads[] = {
@@ -4624,7 +4625,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto row = args.get<Int>(0);
   const auto col = args.get<Int>(1);
   const auto offset = args.get<Int>(2, 0);
@@ -4635,7 +4636,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::tril_indices;
-  return api(row, col, offset, dtype, layout, device, pin_memory);
+  return wrapped(api(row, col, offset, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4650,13 +4651,13 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto row = args.get<Int>(0);
   const auto col = args.get<Int>(1);
   const auto offset = args.get<Int>(2, 0);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, int64_t) = ::mint::tril_indices_out;
-  return api(out, row, col, offset);
+  return wrapped(api(out, row, col, offset));
 }
 
 Overload overloads[] = {
@@ -4692,7 +4693,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto row = args.get<Int>(0);
   const auto col = args.get<Int>(1);
   const auto offset = args.get<Int>(2, 0);
@@ -4703,7 +4704,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, int64_t, int64_t, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::triu_indices;
-  return api(row, col, offset, dtype, layout, device, pin_memory);
+  return wrapped(api(row, col, offset, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4718,13 +4719,13 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto row = args.get<Int>(0);
   const auto col = args.get<Int>(1);
   const auto offset = args.get<Int>(2, 0);
   auto out = args.get<Tensor>(3);
   at::Tensor& (&api)(at::Tensor&, int64_t, int64_t, int64_t) = ::mint::triu_indices_out;
-  return api(out, row, col, offset);
+  return wrapped(api(out, row, col, offset));
 }
 
 Overload overloads[] = {
@@ -4763,7 +4764,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto mean = args.get<Float>(1, 0.0);
   const auto std_ = args.get<Float>(2, 1.0);
@@ -4778,7 +4779,7 @@ at::Tensor call_1(const Arguments& args) {
       at::IntArrayRef, double, double, double, double, std::optional<at::Generator>,
       std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>) = ::mint::trunc_normal;
-  return api(size, mean, std_, a, b, generator, dtype, layout, device, pin_memory);
+  return wrapped(api(size, mean, std_, a, b, generator, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4796,7 +4797,7 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto mean = args.get<Float>(1, 0.0);
   const auto std_ = args.get<Float>(2, 1.0);
@@ -4807,7 +4808,7 @@ at::Tensor call_2(const Arguments& args) {
   at::Tensor& (&api)(
       at::Tensor&, at::IntArrayRef, double, double, double, double,
       std::optional<at::Generator>) = ::mint::trunc_normal_out;
-  return api(out, size, mean, std_, a, b, generator);
+  return wrapped(api(out, size, mean, std_, a, b, generator));
 }
 
 Overload overloads[] = {
@@ -4847,7 +4848,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto mean = args.get<Float>(1, 0.0);
   const auto std_ = args.get<Float>(2, 1.0);
@@ -4863,7 +4864,8 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, double, double, double, double, std::optional<at::Generator>,
       std::optional<at::ScalarType>, std::optional<at::Layout>, std::optional<at::Device>,
       std::optional<bool>, std::optional<at::MemoryFormat>) = ::mint::trunc_normal_like;
-  return api(self, mean, std_, a, b, generator, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(
+      api(self, mean, std_, a, b, generator, dtype, layout, device, pin_memory, memory_format));
 }
 
 Overload overloads[] = {
@@ -4896,7 +4898,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto alpha = args.get<Float>(1, 0.5);
   const auto dtype = args.optional<Dtype>(2);
@@ -4906,7 +4908,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       int64_t, double, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::tukey_window;
-  return api(n, alpha, dtype, layout, device, pin_memory);
+  return wrapped(api(n, alpha, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4920,12 +4922,12 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto n = args.get<Int>(0);
   const auto alpha = args.get<Float>(1, 0.5);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(at::Tensor&, int64_t, double) = ::mint::tukey_window_out;
-  return api(out, n, alpha);
+  return wrapped(api(out, n, alpha));
 }
 
 Overload overloads[] = {
@@ -4959,7 +4961,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -4968,7 +4970,7 @@ at::Tensor call_1(const Arguments& args) {
   at::Tensor (&api)(
       at::IntArrayRef, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>) = ::mint::zeros;
-  return api(size, dtype, layout, device, pin_memory);
+  return wrapped(api(size, dtype, layout, device, pin_memory));
 }
 
 Parameter parameters_2[] = {
@@ -4981,11 +4983,11 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto size = args.get<Ints>(0);
   auto out = args.get<Tensor>(1);
   at::Tensor& (&api)(at::Tensor&, at::IntArrayRef) = ::mint::zeros_out;
-  return api(out, size);
+  return wrapped(api(out, size));
 }
 
 Overload overloads[] = {
@@ -5020,7 +5022,7 @@ Parameter parameters_1[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_1(const Arguments& args) {
+Owned call_1(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto dtype = args.optional<Dtype>(1);
   const auto layout = args.optional<Layout>(2);
@@ -5031,7 +5033,7 @@ at::Tensor call_1(const Arguments& args) {
       const at::Tensor&, std::optional<at::ScalarType>, std::optional<at::Layout>,
       std::optional<at::Device>, std::optional<bool>,
       std::optional<at::MemoryFormat>) = ::mint::zeros_like;
-  return api(self, dtype, layout, device, pin_memory, memory_format);
+  return wrapped(api(self, dtype, layout, device, pin_memory, memory_format));
 }
 
 Parameter parameters_2[] = {
@@ -5045,13 +5047,13 @@ Parameter parameters_2[] = {
     parameter<Bool>("requires_grad", kTakesNone),
 };
 
-at::Tensor call_2(const Arguments& args) {
+Owned call_2(const Arguments& args) {
   const auto self = args.get<Tensor>(0);
   const auto memory_format = args.optional<MemoryFormat>(1);
   auto out = args.get<Tensor>(2);
   at::Tensor& (&api)(
       at::Tensor&, const at::Tensor&, std::optional<at::MemoryFormat>) = ::mint::zeros_like_out;
-  return api(out, self, memory_format);
+  return wrapped(api(out, self, memory_format));
 }
 
 Overload overloads[] = {

@@ -24,8 +24,10 @@ at::Tensor select(
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, dtype, layout,
-      device, pin_memory);
+      layout.value_or(at::kStrided),
+      device.value_or(
+      end.is_meta() ? at::Device(at::kMeta) : start.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      start, end, steps, dtype, layout, device, pin_memory);
 }
 
 at::Tensor generated(
@@ -35,7 +37,10 @@ at::Tensor generated(
   opmint::Result result(
       "mint::linspace", /*dtypes=*/0x380086ff,
       dtype ? *dtype : opmint::infer_dtype(opmint::kind_of(start), opmint::kind_of(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      layout.value_or(at::kStrided),
+      device.value_or(
+      end.is_meta() ? at::Device(at::kMeta) : start.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      pin_memory.value_or(false));
   result.add_input(start);
   result.add_input(end);
   result.generate(
@@ -73,8 +78,9 @@ at::Tensor select(
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, dtype, layout,
-      device, pin_memory);
+      layout.value_or(at::kStrided),
+      device.value_or(start.is_meta() ? at::Device(at::kMeta) : at::kCPU), start, end, steps, dtype,
+      layout, device, pin_memory);
 }
 
 at::Tensor generated(
@@ -84,7 +90,9 @@ at::Tensor generated(
   opmint::Result result(
       "mint::linspace", /*dtypes=*/0x380086ff,
       dtype ? *dtype : opmint::infer_dtype(opmint::kind_of(start), opmint::plain(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      layout.value_or(at::kStrided),
+      device.value_or(start.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      pin_memory.value_or(false));
   result.add_input(start);
   result.generate(
       ::mint_kernels::linspace::run,
@@ -120,8 +128,9 @@ at::Tensor select(
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, dtype, layout,
-      device, pin_memory);
+      layout.value_or(at::kStrided),
+      device.value_or(end.is_meta() ? at::Device(at::kMeta) : at::kCPU), start, end, steps, dtype,
+      layout, device, pin_memory);
 }
 
 at::Tensor generated(
@@ -131,7 +140,9 @@ at::Tensor generated(
   opmint::Result result(
       "mint::linspace", /*dtypes=*/0x380086ff,
       dtype ? *dtype : opmint::infer_dtype(opmint::plain(start), opmint::kind_of(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      layout.value_or(at::kStrided),
+      device.value_or(end.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      pin_memory.value_or(false));
   result.add_input(end);
   result.generate(
       ::mint_kernels::linspace::run,
@@ -330,8 +341,10 @@ at::Tensor select(
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, base, dtype,
-      layout, device, pin_memory);
+      layout.value_or(at::kStrided),
+      device.value_or(
+      end.is_meta() ? at::Device(at::kMeta) : start.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      start, end, steps, base, dtype, layout, device, pin_memory);
 }
 
 at::Tensor generated(
@@ -341,7 +354,10 @@ at::Tensor generated(
   opmint::Result result(
       "mint::logspace", /*dtypes=*/0x380086ff,
       dtype ? *dtype : opmint::infer_dtype(opmint::kind_of(start), opmint::kind_of(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      layout.value_or(at::kStrided),
+      device.value_or(
+      end.is_meta() ? at::Device(at::kMeta) : start.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      pin_memory.value_or(false));
   result.add_input(start);
   result.add_input(end);
   result.generate(
@@ -381,8 +397,9 @@ at::Tensor select(
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, base, dtype,
-      layout, device, pin_memory);
+      layout.value_or(at::kStrided),
+      device.value_or(start.is_meta() ? at::Device(at::kMeta) : at::kCPU), start, end, steps, base,
+      dtype, layout, device, pin_memory);
 }
 
 at::Tensor generated(
@@ -392,7 +409,9 @@ at::Tensor generated(
   opmint::Result result(
       "mint::logspace", /*dtypes=*/0x380086ff,
       dtype ? *dtype : opmint::infer_dtype(opmint::kind_of(start), opmint::plain(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      layout.value_or(at::kStrided),
+      device.value_or(start.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      pin_memory.value_or(false));
   result.add_input(start);
   result.generate(
       ::mint_kernels::logspace::run,
@@ -429,8 +448,9 @@ at::Tensor select(
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   return handle().call_backend(
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), start, end, steps, base, dtype,
-      layout, device, pin_memory);
+      layout.value_or(at::kStrided),
+      device.value_or(end.is_meta() ? at::Device(at::kMeta) : at::kCPU), start, end, steps, base,
+      dtype, layout, device, pin_memory);
 }
 
 at::Tensor generated(
@@ -440,7 +460,9 @@ at::Tensor generated(
   opmint::Result result(
       "mint::logspace", /*dtypes=*/0x380086ff,
       dtype ? *dtype : opmint::infer_dtype(opmint::plain(start), opmint::kind_of(end), 0.0),
-      layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
+      layout.value_or(at::kStrided),
+      device.value_or(end.is_meta() ? at::Device(at::kMeta) : at::kCPU),
+      pin_memory.value_or(false));
   result.add_input(end);
   result.generate(
       ::mint_kernels::logspace::run,

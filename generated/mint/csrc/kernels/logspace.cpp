@@ -15,12 +15,12 @@ struct Args {
 
 // What is the same for every element.
 static Loop hoist(
-    const opmint::Number64& steps, const opmint::Number64& base, const opmint::Number64& gaps,
-    const opmint::Number64& first, const opmint::Number64& last) {
+    const opmint::Number64& steps, const opmint::Number64& gaps, const opmint::Number64& first,
+    const opmint::Number64& last, const opmint::Number64& radix) {
   [[maybe_unused]] const opmint::Checked<64> py{};
   const opmint::Number64 value = py.max(py.shr(steps, 1), 1);
   const opmint::Number64 value_2 = last - first;
-  return {base, gaps, first, last, value, value_2};
+  return {gaps, first, last, radix, value, value_2};
 }
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
@@ -34,11 +34,14 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   py.check(gaps);
   const opmint::Number first = start * 1.0;
   const opmint::Number last = end * 1.0;
+  const opmint::Number dtype_is_complex = opmint::limits(call.dtype()).is_complex;
+  const opmint::Number radix = py.select(
+      py.select(dtype_is_complex, base < 0, false), py.complex(base, 0.0), base);
   const opmint::Shape shape(opmint::Axes{1}, steps);
   if (shape.count() == 0) {
     return opmint::allocate(call, shape);
   }
-  opmint::loop(call, shape, hoist(steps, base, gaps, first, last));
+  opmint::loop(call, shape, hoist(steps, gaps, first, last, radix));
 }
 
 } // namespace mint_kernels::logspace

@@ -13,15 +13,15 @@ struct Loop {
   static constexpr bool kHasRough = false;
   using Tables = opmint::Tables<>;
 
-  opmint::Number64 base;
   opmint::Number64 gaps;
   opmint::Number64 first;
   opmint::Number64 last;
+  opmint::Number64 radix;
   opmint::Number64 value;
   opmint::Number64 value_2;
 
   OPMINT_INLINE bool has_complex() const {
-    return first.is_complex() || last.is_complex() || value_2.is_complex();
+    return first.is_complex() || last.is_complex() || radix.is_complex() || value_2.is_complex();
   }
 
   unsigned switches() const {
@@ -37,19 +37,19 @@ struct Loop {
   template <class Py, class Grid>
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
     const auto is_complex = py.boolean(has_complex(), opmint::Switch<0>());
-    const auto base = py.floating(this->base);
     const auto gaps = py.integer(this->gaps);
     const auto first = py.select(is_complex, py.as_complex(this->first), py.floating(this->first));
     const auto last = py.select(is_complex, py.as_complex(this->last), py.floating(this->last));
+    const auto radix = py.select(is_complex, py.as_complex(this->radix), py.floating(this->radix));
     const auto value = py.integer(this->value);
     const auto value_2 = py.select(
         is_complex, py.as_complex(this->value_2), py.floating(this->value_2));
     return opmint::in_runs(grid, [&]([[maybe_unused]] auto i, int, auto anchor) {
       const auto early = anchor < value;
       const auto k = py.select(early, i, i - gaps);
-      const auto value_3 = py.power(
-          base, py.select(early, first, last) + py.div(value_2 * k, gaps), opmint::Vector());
-      return value_3;
+      const auto value_3 = py.select(early, first, last) + py.select(
+          k != 0, py.div(value_2 * k, gaps), 0.0);
+      return py.power(radix, value_3, opmint::Vector());
     }, value);
   }
 };

@@ -20,7 +20,8 @@ template <class Body>
 Body with_lists_on_cuda(Call& call, const Target& target, Body body) {
   body.each_list([&](auto& list) {
     if (list.size > 0) {
-      list.data = static_cast<decltype(list.data)>(copy_to_cuda(call, target, list.data, list.size));
+      list.data =
+          static_cast<decltype(list.data)>(copy_to_cuda(call, target, list.data, list.size));
     }
   });
   return body;

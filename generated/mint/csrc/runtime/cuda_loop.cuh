@@ -48,7 +48,8 @@ struct Layout {
 
 // `Int` is the type of the body's indices: Number64 for the checked loop.
 template <int Count, class Int>
-struct ThreadGrid : Cursor<Count, std::conditional_t<sizeof(Int) == 4, int32_t, int64_t>>, Untabled {
+struct ThreadGrid : Cursor<Count, std::conditional_t<sizeof(Int) == 4, int32_t, int64_t>>,
+                    Untabled {
   using Index = std::conditional_t<sizeof(Int) == 4, int32_t, int64_t>;
   using Base = Cursor<Count, Index>;
 
@@ -152,7 +153,8 @@ struct CellGrid : Cursor<Count, Int>, Untabled {
       : Base(layout.extents, cell), columns(layout.columns), cell(cell) {}
 
   template <int Slot, unsigned Axes, class Value>
-  OPMINT_INLINE Value table(Column<Slot, Axes>, Value value, int /*lane*/ = 0, Int /*key*/ = 0) const {
+  OPMINT_INLINE Value
+  table(Column<Slot, Axes>, Value value, int /*lane*/ = 0, Int /*key*/ = 0) const {
     if constexpr (Axes == Filled) {
       static_cast<Cell<Value, Int>*>(columns.data[Slot])[cell] = value;
     }

@@ -29,7 +29,8 @@ C10_NOINLINE inline Tensor readable(Result& result, const char* argument, const 
       info(dtype).name && !given.is_complex(), name, ": '", argument,
       "' must have a real dtype of 8 to 64 bits, not ", given.scalar_type());
   TORCH_CHECK(
-      fits_its_storage(given), name, ": the storage of '", argument, "' is too small for its shape");
+      fits_its_storage(given), name, ": the storage of '", argument,
+      "' is too small for its shape");
   const bool is_ready = given.is_contiguous() || given.is_meta();
   const at::Tensor& tensor = is_ready ? given : result.keep(without_gaps(given));
   const auto [begin, end] = extent_of(tensor);
@@ -51,7 +52,7 @@ inline Number kind_of(const at::Tensor& tensor) {
   if (tensor.is_complex()) {
     return Complex<double>{0, 0};
   }
-  return tensor.is_floating_point() ? Number(0.0)
+  return tensor.is_floating_point()       ? Number(0.0)
       : tensor.scalar_type() == at::kBool ? Number(false)
                                           : Number(0);
 }
@@ -69,11 +70,9 @@ C10_NOINLINE inline Number item(const Result& result, const at::Tensor& tensor) 
   return unknown ? kind_of(tensor).unless(true, Fault::Unknown) : plain(tensor.item());
 }
 
-// Two words, as `torch.randint(kLimit, (2,))` draws them. That is how a traced graph draws them too.
+// It has the words that a traced graph would draw with `torch.randint`.
 class Seed {
  public:
-  static constexpr int64_t kLimit = int64_t(1) << 62;
-
   C10_NOINLINE Seed(Result& result, const std::optional<at::Generator>& generator) {
     const at::Device device = result.device_option();
     if (device.is_cpu()) {
@@ -81,13 +80,13 @@ class Seed {
           generator, at::detail::getDefaultCPUGenerator());
       const std::lock_guard<std::mutex> lock(source->mutex_);
       for (uint64_t& word : words_) {
-        word = source->random64() % kLimit;
+        word = source->random64() % kSeedLimit;
       }
       elements_ = {words_, 2, Dtype::Long, true};
     } else if (!device.is_meta()) {
       const c10::SymInt count(2);
       const at::Tensor drawn = at::_ops::randint_generator::call(
-          kLimit, count, generator, at::kLong, at::kStrided, device, false);
+          kSeedLimit, count, generator, at::kLong, at::kStrided, device, false);
       elements_ = {result.keep(drawn).const_data_ptr(), 2, Dtype::Long, false};
     }
   }

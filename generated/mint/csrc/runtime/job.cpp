@@ -155,9 +155,9 @@ Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
   const DtypeInfo about = info(dtype);
   const bool short_floats = about.category >= Category::Floating && about.eps > 0x1p-24;
   job.mode = doubts & (kMayFail | kMayFailUnseen | kInexact) ? Mode::Checked
-      : doubts & kWide                          ? Mode::Wide
-      : short_floats && !(doubts & kLargeAngle) ? Mode::Rough
-                                                : Mode::Narrow;
+      : doubts & kWide                                       ? Mode::Wide
+      : short_floats && !(doubts & kLargeAngle)              ? Mode::Rough
+                                                             : Mode::Narrow;
   return job;
 }
 

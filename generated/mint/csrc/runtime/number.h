@@ -155,6 +155,13 @@ struct Exact {
 using Number = Exact<128>;
 using Number64 = Exact<64>;
 
+template <class... Values>
+Kind highest_kind(const Values&... values) {
+  Kind kind = Kind::Bool;
+  ((kind = greater(kind, Number(values).kind)), ...);
+  return kind;
+}
+
 // An integer literal that C++ has no spelling for.
 OPMINT_INLINE int128 wide(int64_t high, uint64_t low) {
   return static_cast<int128>(uint128(high) << 64 | low);

@@ -7,12 +7,11 @@
 #include <c10/core/GradMode.h>
 #include <c10/core/InferenceMode.h>
 
-#include <algorithm>
 #include <optional>
 #include <utility>
-#include <vector>
 
 #include "layouts.h"
+#include "overlap.h"
 
 // Declared here, since its header is slow to compile.
 namespace at::native {
@@ -21,44 +20,9 @@ TORCH_API bool resize_output_check(const Tensor& output, IntArrayRef shape);
 
 namespace opmint {
 
-// The distance of each element from the first, in bytes and in order.
-inline std::vector<int64_t> sorted_offsets(const at::Tensor& tensor) {
-  std::vector<int64_t> offsets{0};
-  for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
-    const size_t known = offsets.size();
-    const int64_t stride = tensor.stride(dim) * tensor.element_size();
-    for (int64_t index = 1; index < tensor.size(dim) && stride != 0; ++index) {
-      for (size_t place = 0; place < known; ++place) {
-        offsets.push_back(offsets[place] + index * stride);
-      }
-    }
-  }
-  std::sort(offsets.begin(), offsets.end());
-  return offsets;
-}
-
 inline bool overlaps_itself(const at::Tensor& tensor) {
-  if (tensor.numel() == 0 || tensor.is_non_overlapping_and_dense()) {
-    return false;
-  }
-  std::vector<std::pair<int64_t, int64_t>> steps;
-  for (int64_t dim = 0; dim < tensor.dim(); ++dim) {
-    if (tensor.size(dim) > 1) {
-      steps.emplace_back(tensor.stride(dim), tensor.size(dim));
-    }
-  }
-  std::sort(steps.begin(), steps.end());
-  int64_t reach = 0;
-  bool interleaved = false;
-  for (const auto& [stride, size] : steps) {
-    interleaved |= stride <= reach;
-    reach += stride * (size - 1);
-  }
-  if (!interleaved || steps[0].first == 0 || tensor.numel() > reach + 1) {
-    return interleaved;
-  }
-  const std::vector<int64_t> offsets = sorted_offsets(tensor);
-  return std::adjacent_find(offsets.begin(), offsets.end()) != offsets.end();
+  return tensor.numel() != 0 && !tensor.is_non_overlapping_and_dense() &&
+      overlaps_itself(steps_of(tensor.sizes(), tensor.strides()));
 }
 
 // The bytes of its storage that a tensor lies within.
@@ -104,9 +68,7 @@ inline void prepare_out(
     const char* name, const at::Tensor& out, at::IntArrayRef sizes,
     std::optional<at::MemoryFormat> format) {
   if (out.sizes() == sizes) {
-    TORCH_CHECK(
-        !overlaps_itself(out), name,
-        ": more than one element of out refers to a single memory location; clone it first");
+    TORCH_CHECK(!overlaps_itself(out), name, ": ", kOverlapsItself);
     TORCH_CHECK(fits_its_storage(out), name, ": the storage of out is too small for its shape");
   } else {
     // Shared memory claims to be resizable, but has no allocator, and resize_ would crash on it.

@@ -2,131 +2,13 @@
 // A generated Python function: it picks an overload and calls it as torch.ones would.
 #pragma once
 
-#include "python_arguments.h"
-
-#include <ATen/PythonTorchFunctionTLS.h>
-
-#include "layouts.h"
+#ifdef Py_LIMITED_API
+#include "python_stable.h"
+#else
+#include "python_aten.h"
+#endif
 
 namespace opmint::python {
-
-struct Function {
-  const char* space;
-  const char* name;
-  Overload* overloads;
-  int count;
-  // Whether ordinary operators have its name too. They are called through torch.ops.
-  bool has_others = false;
-};
-
-// The four options, from the first.
-enum Option { kDtype, kLayout, kDevice, kPinMemory };
-
-// `with torch.device(...)` is a mode that knows only torch's own functions, so its work is done
-// here. Any other mode must see the call.
-inline void apply_modes(Arguments& arguments) {
-  using Modes = at::impl::PythonTorchFunctionTLS;
-  const Overload& overload = arguments.overload;
-  const int device = overload.options + kDevice;
-  bool is_placed = false;
-  for (int place = 0; place < overload.options; ++place) {
-    is_placed |= (overload.parameters[place].flags & kPlaces) && arguments.has(place);
-  }
-  const auto lacks_device = [&] { return !is_placed && !arguments.has(device); };
-  if (at::impl::torch_function_mode_enabled()) {
-    for (int64_t place = Modes::stack_len() - 1; place >= 0; --place) {
-      const c10::SafePyObject& held = *Modes::get_stack_at(place);
-      PyObject* const mode = held.ptr(&held.pyinterpreter());
-      arguments.traced |= reinterpret_cast<PyObject*>(Py_TYPE(mode)) != imports->device_context;
-      if (is_instance(mode, imports->device_context) && lacks_device()) {
-        arguments.give(device, own(PyObject_GetAttr(mode, imports->device)));
-      }
-    }
-  }
-  if (lacks_device()) {
-    const at::Device fallback = torch::tensors::get_default_device();
-    if (!fallback.is_cpu()) {
-      arguments.give(device, own(THPDevice_New(fallback)));
-    }
-  }
-}
-
-// Beside `out`, an option can only confirm what `out` already is.
-inline void check_against_out(const Arguments& arguments, bool requires_grad) {
-  const int options = arguments.overload.options;
-  const at::Tensor out = arguments.get<Tensor>(arguments.overload.out);
-  const auto confirm = [&](const char* name, bool agrees, auto given, auto actual) {
-    TORCH_CHECK(
-        agrees, arguments.function, "(): ", name, " ", given, " does not match ", name, " of out (",
-        actual, ")");
-  };
-  if (const auto dtype = arguments.optional<Dtype>(options + kDtype)) {
-    confirm("dtype", *dtype == out.scalar_type(), *dtype, out.scalar_type());
-  }
-  if (const auto layout = arguments.optional<Layout>(options + kLayout)) {
-    confirm("layout", *layout == out.layout(), *layout, out.layout());
-  }
-  if (const auto device = arguments.optional<Device>(options + kDevice)) {
-    const bool same_index =
-        !device->has_index() || !out.device().has_index() || *device == out.device();
-    confirm("device", device->type() == out.device().type() && same_index, *device, out.device());
-  }
-  if (arguments.optional<Bool>(options + kPinMemory).value_or(false)) {
-    confirm("pin_memory", out.is_pinned(), "True", "False");
-  }
-  TORCH_CHECK(
-      !requires_grad || out.is_floating_point() || out.is_complex(),
-      "Only Tensors of floating point and complex dtype can require gradients");
-}
-
-inline Owned packet_of(const Function& function) {
-  return attribute(attribute(imports->ops, function.space).get(), function.name);
-}
-
-C10_NOINLINE inline Owned call_through_torch_ops(
-    const Function& function, const Arguments& arguments) {
-  const Overload& overload = arguments.overload;
-  const Owned positional = own(PyList_New(0)), keywords = own(PyDict_New());
-  for (int place = 0; place < (overload.out < 0 ? overload.count - 1 : overload.out + 1); ++place) {
-    if (!arguments[place]) {
-      continue;
-    }
-    const Owned value = arguments.usual(place);
-    if (is_instance(value.get(), THPVariableClass)) {
-      // A jagged tensor would refuse the call itself, and not say why.
-      check_not_nested(function.name, Tensor::read(value.get()));
-    }
-    holds(
-        place < overload.positional && place == PyList_GET_SIZE(positional.get())
-            ? PyList_Append(positional.get(), value.get())
-            : PyDict_SetItem(keywords.get(), overload.parameters[place].interned, value.get()));
-  }
-  const Owned packet = packet_of(function);
-  const Owned op = attribute(packet.get(), *overload.name ? overload.name : "default");
-  return own(PyObject_Call(op.get(), own(PyList_AsTuple(positional.get())).get(), keywords.get()));
-}
-
-inline Owned call_bound(const Function& function, Arguments& arguments) {
-  const Overload& overload = arguments.overload;
-  const int last = overload.count - 1;
-  const bool requires_grad = arguments.has(last) && arguments.get<Bool>(last);
-  if (overload.out >= 0) {
-    check_against_out(arguments, requires_grad);
-  }
-  apply_modes(arguments);
-  if (arguments.traced) {
-    Owned result = call_through_torch_ops(function, arguments);
-    return requires_grad ? own(PyObject_CallMethod(result.get(), "requires_grad_", nullptr))
-                         : std::move(result);
-  }
-  Warnings warnings;
-  const at::Tensor result = overload.call(arguments);
-  warnings.emit();
-  if (requires_grad) {
-    result.set_requires_grad(true);
-  }
-  return own(THPVariable_Wrap(result));
-}
 
 // One call, as Python passed it.
 struct Invocation {
@@ -161,32 +43,44 @@ struct Invocation {
     }
   }
 
-  [[noreturn]] C10_NOINLINE void refuse() const {
+  [[noreturn]] __attribute__((noinline)) void refuse() const {
     std::string reason, reasons;
     int candidates = 0;
     each_candidate([&](const Arguments& arguments, const Mismatch& mismatch) {
       reason = mismatch.cause == Mismatch::Cause::None ? "the arguments changed"
                                                        : arguments.explain(mismatch);
-      reasons += c10::str("\n * ", arguments.overload.signature, "\n     ", reason);
+      reasons += join("\n * ", arguments.overload.signature, "\n     ", reason);
       return ++candidates < 0;
     });
     raise(
         PyExc_TypeError,
         candidates == 1
-            ? c10::str(function.name, "(): ", reason)
-            : c10::str(
+            ? join(function.name, "(): ", reason)
+            : join(
                   function.name, "() received an invalid combination of arguments - got (", types(),
                   "), but expected one of:", reasons));
   }
 
+  Owned passed_to(PyObject* callee) const {
+    const Owned listed = own(PyTuple_New(count)), named = own(PyDict_New());
+    for (Py_ssize_t place = 0; place < count; ++place) {
+      PyTuple_SET_ITEM(listed.get(), place, Py_NewRef(args[place]));
+    }
+    for (Py_ssize_t place = 0; keywords && place < PyTuple_GET_SIZE(keywords); ++place) {
+      holds(PyDict_SetItem(named.get(), PyTuple_GET_ITEM(keywords, place), args[count + place]));
+    }
+    return own(PyObject_Call(callee, listed.get(), named.get()));
+  }
+
   std::string types() const {
     std::string listed;
-    for (Py_ssize_t place = 0; place < count + (keywords ? PyTuple_GET_SIZE(keywords) : 0); ++place) {
+    for (Py_ssize_t place = 0; place < count + (keywords ? PyTuple_GET_SIZE(keywords) : 0);
+         ++place) {
       listed += place ? ", " : "";
       if (place >= count) {
         listed.append(Str::read(PyTuple_GET_ITEM(keywords, place - count))).append("=");
       }
-      listed += Py_TYPE(args[place])->tp_name;
+      listed += type_name(args[place]);
     }
     return listed;
   }
@@ -199,8 +93,8 @@ PyObject* guarded(Work work) {
     return work().release();
   } catch (const Raised&) {
     return nullptr;
-  } catch (const std::exception&) {
-    torch::translate_exception_to_python(std::current_exception());
+  } catch (const std::exception& error) {
+    translate_exception(error);
     return nullptr;
   }
 }
@@ -215,9 +109,7 @@ inline PyObject* invoke(const Invocation& invocation) {
       return result != nullptr;
     });
     if (!result && invocation.function.has_others) {
-      const Owned packet = packet_of(invocation.function);
-      return own(PyObject_Vectorcall(
-          packet.get(), invocation.args, invocation.count, invocation.keywords));
+      return invocation.passed_to(invocation.function.packet().get());
     }
     if (!result) {
       invocation.refuse();
@@ -248,8 +140,8 @@ inline PyObject* make_module(
     auto& methods = *new std::vector<PyMethodDef>();
     for (const Export& each : exports) {
       methods.push_back(each.method);
-      for (const Overload& overload :
-           at::ArrayRef<Overload>(each.function.overloads, each.function.count)) {
+      for (int index = 0; index < each.function.count; ++index) {
+        const Overload& overload = each.function.overloads[index];
         for (int place = 0; place < overload.count; ++place) {
           Parameter& parameter = overload.parameters[place];
           parameter.interned = own(PyUnicode_InternFromString(parameter.name)).release();
@@ -257,6 +149,7 @@ inline PyObject* make_module(
       }
     }
     methods.push_back({"__from_meta__", from_meta, METH_VARARGS, nullptr});
+    methods.push_back(kOwnMethod);
     methods.push_back({});
     PyModuleDef* const definition = new PyModuleDef{PyModuleDef_HEAD_INIT,
                                                     name,

@@ -1,0 +1,1 @@
+"""`migrate --to stable`: from torch's own C++ API to its stable ABI."""

@@ -1,0 +1,160 @@
+"""The rules for torch's macros: checks, dispatch on a dtype, and registration."""
+
+import re
+from collections.abc import Iterator
+
+from ..cpp.declarations import functions_named
+from ..cpp.program import macros_named
+from ..cpp.unit import Unit
+from ..edits import Edit, Parts, Span
+from ..sites import SAFE, Manual, Safety, Site, Verdict, unsafe
+from .members import can_be_printed
+
+CHECK_RULE, DISPATCH_RULE, LIBRARY_RULE = "stable-check", "stable-dispatch", "stable-registration"
+_MACRO = re.compile(r"\b(?:(?:TORCH|AT|C10|CAFFE)_[A-Z\d_]+|PYBIND11_MODULE)\b")
+# What torch/headeronly defines, or the build does.
+_KEPT = re.compile(
+    r"TORCH_(BOX|(TARGET_|FEATURE_|ABI_)?VERSION\w*|ERROR_CODE_CHECK|EXTENSION_NAME|SUCCESS)"
+    r"|AT_(WRAP|EXPAND|\w+_TYPES(_AND_COMPLEX|_V2)?)"
+    r"|C10_((UN)?LIKELY|HOST\w*|DEVICE|ALWAYS_INLINE|NOINLINE|RESTRICT|EXPORT|WARP_SIZE|LAUNCH\w*)"
+)
+_CHECKS = ("TORCH_CHECK", "TORCH_INTERNAL_ASSERT", "AT_ASSERT", "AT_ASSERTM")
+_TYPED_CHECK = re.compile(r"TORCH_CHECK_(VALUE|INDEX|TYPE|NOT_IMPLEMENTED)")
+_RENAMED = {
+    "C10_CUDA_CHECK": "STD_CUDA_CHECK",
+    "AT_CUDA_CHECK": "STD_CUDA_CHECK",
+    "C10_CUDA_KERNEL_LAUNCH_CHECK": "STD_CUDA_KERNEL_LAUNCH_CHECK",
+}
+_GROUPS = {
+    "FLOATING_TYPES": ["FLOATING"],
+    "INTEGRAL_TYPES": ["INTEGRAL"],
+    "ALL_TYPES": ["ALL"],
+    "COMPLEX_TYPES": ["COMPLEX"],
+    "FLOATING_AND_COMPLEX_TYPES": ["FLOATING", "COMPLEX"],
+    "ALL_TYPES_AND_COMPLEX": ["ALL", "COMPLEX"],
+}
+_DISPATCH = re.compile(rf"AT_DISPATCH_({'|'.join(_GROUPS)})(?:_AND(\d?|_HALF))?")
+_LIBRARY = re.compile(r"TORCH_LIBRARY(_IMPL|_FRAGMENT)?")
+_PIECE = re.compile(r"[(){}\[\],]")
+_FUNCTION = re.compile(r"\s*(?:TORCH_FN\s*\(\s*&?|&)?\s*([\w:]+(?:<[^()]*>)?)\s*\)?\s*")
+_UNBOXED = re.compile(r"\b(Scalar|Generator|Storage|Stream|Dict|Any)\b")
+
+
+def arguments_at(unit: Unit, offset: int) -> tuple[list[Span], int]:
+    """Those in the brackets that follow, and where they end. Raises `Manual`."""
+    opening = re.compile(r"[\s\\]*\(").match(unit.code, offset)
+    end = opening and unit.after_parentheses(opening.end() - 1)
+    if not opening or not end:
+        raise Manual("The macro is used without its arguments. Translate it by hand.")
+    cuts, depth = [opening.end() - 1], 0
+    for piece in _PIECE.finditer(unit.code, opening.end(), end - 1):
+        depth += (piece[0] in "({[") - (piece[0] in ")}]")
+        cuts += [piece.start()] * (piece[0] == "," and depth == 0)
+    found = []
+    for start, stop in zip(cuts, [*cuts[1:], end - 1], strict=True):
+        text = unit.source.text[start + 1 : stop]
+        found.append(Span(stop - len(text.lstrip(" \t\r\n\\")), stop))
+    return found, end
+
+
+def macro_sites(unit: Unit) -> Iterator[Site]:
+    for match in _MACRO.finditer(unit.code):
+        name, span = match[0], Span(*match.span())
+        is_tested = unit.is_directive(span.start) and not unit.macro_at(span.start)
+        if (
+            is_tested
+            or (_KEPT.fullmatch(name) and "DISPATCH" not in name)
+            or macros_named(unit, name)
+        ):
+            continue
+        rule = LIBRARY_RULE if _LIBRARY.match(name) or name[0] == "P" else CHECK_RULE
+        rule = DISPATCH_RULE if "DISPATCH" in name else rule
+        try:
+            edit, verdict = _translated(unit, name, span)
+            message = verdict.reason or f"`{name}` gets its stable form."
+            yield Site(span, rule, verdict.safety, message, (edit,))
+            if _LIBRARY.fullmatch(name):
+                yield from _registrations(unit, span)
+        except Manual as error:
+            yield Site(span, rule, Safety.MANUAL, str(error))
+
+
+def _translated(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
+    if name in _RENAMED:
+        return Edit(span, (_RENAMED[name],)), SAFE
+    if _LIBRARY.fullmatch(name):
+        return Edit(span, (f"STABLE_{name}",)), SAFE
+    if name in (*_CHECKS, "AT_ERROR") or _TYPED_CHECK.fullmatch(name):
+        return _check(unit, name, span)
+    if dispatch := _DISPATCH.fullmatch(name):
+        return _dispatch(unit, dispatch, span), SAFE
+    if name == "PYBIND11_MODULE":
+        raise Manual(
+            "pybind11 cannot pass stable tensors. Register with TORCH_LIBRARY, and run again."
+        )
+    raise Manual(f"The stable ABI has no `{name}`. Translate it by hand.")
+
+
+def _check(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
+    arguments, _ = arguments_at(unit, span.end)
+    for each in arguments[name != "AT_ERROR" :]:
+        if (node := unit.expression(each)) and not can_be_printed(unit, node):
+            raise Manual("STD_TORCH_CHECK cannot print sizes, a device or a tensor. Print numbers.")
+    if name == "AT_ERROR":
+        return Edit(Span(span.start, arguments[0].start), ("STD_TORCH_CHECK(false, ",)), SAFE
+    verdict = SAFE if name in _CHECKS else unsafe("Python would get a plain RuntimeError.")
+    return Edit(span, ("STD_TORCH_CHECK",)), verdict
+
+
+def _dispatch(unit: Unit, name: re.Match[str], span: Span) -> Edit:
+    arguments, end = arguments_at(unit, span.end)
+    count = 0 if name[2] in (None, "_HALF") else int(name[2] or 1)
+    if len(arguments) < count + 3:
+        raise Manual("Another macro hides the arguments. Translate it by hand.")
+    dtype, label, body = arguments[count], arguments[count + 1], arguments[count + 2]
+    last = len(unit.code[: end - 1].rstrip(" \t\r\n\\"))
+    types: list[Parts] = [(f"AT_EXPAND(AT_{each}_TYPES)",) for each in _GROUPS[name[1]]]
+    types += [("torch::headeronly::ScalarType::Half",)] * (name[2] == "_HALF")
+    types += ((each,) for each in arguments[:count])
+    return Edit(
+        Span(span.start, end),
+        (
+            *("THO_DISPATCH_V2", Span(span.end, arguments[0].start), Span(dtype.start, label.end)),
+            *(Span(label.end, body.start), "AT_WRAP(", Span(body.start, last), ")"),
+            *(part for each in types for part in (", ", *each)),
+            Span(last, end),
+        ),
+    )
+
+
+def _registrations(unit: Unit, macro: Span) -> Iterator[Site]:
+    arguments, end = arguments_at(unit, macro.end)
+    block = unit.node_at(unit.code.find("{", end)).parent
+    library = re.escape(unit.code[slice(*arguments[-1])].strip())
+    pattern = re.compile(rf"(?:\b{library}|\))\s*\.\s*(\w+)(?=\s*[(<])")
+    for match in pattern.finditer(unit.code, end, block.end_byte if block else end):
+        span = Span(*match.span(1))
+        try:
+            if edit := _registration(unit, match[1], span):
+                yield Site(span, LIBRARY_RULE, Safety.SAFE, "The kernel is boxed.", (edit,))
+        except Manual as error:
+            yield Site(span, LIBRARY_RULE, Safety.MANUAL, str(error))
+
+
+def _registration(unit: Unit, method: str, span: Span) -> Edit | None:
+    arguments, _ = arguments_at(unit, span.end)
+    if method == "def" and len(arguments) == 1:
+        if lacking := _UNBOXED.search(unit.source.text, *arguments[0]):
+            raise Manual(
+                f"The stable ABI passes no `{lacking[0]}`. Use `int`, `float` or `Tensor`."
+            )
+        return None
+    if method == "def":
+        raise Manual("A stable `def` takes only a schema. Write it out, and `impl` the kernel.")
+    function = _FUNCTION.fullmatch(unit.code, *arguments[-1])
+    if method != "impl" or len(arguments) != 2 or not function:
+        raise Manual("A stable library takes `impl(name, function)`, under the block's own key.")
+    declared = functions_named(unit, function[1].partition("<")[0].rpartition(":")[2])
+    if any("&" in each.returns for each in declared):
+        raise Manual("A boxed kernel cannot return a reference. Return the tensor by value.")
+    return Edit(arguments[-1], ("TORCH_BOX(&", Span(*function.span(1)), ")"))

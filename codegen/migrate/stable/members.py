@@ -1,0 +1,142 @@
+"""The rules for what is done to a tensor: its members, and the operators on it."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from tree_sitter import Node
+
+from ..cpp.callees import callees, is_of_library
+from ..cpp.calls import Call, as_call, bare
+from ..cpp.declarations import variables_of
+from ..cpp.factories import torch_api
+from ..cpp.inference import receiver_type, type_of
+from ..cpp.kinds import DEVICE, DTYPE, LAYOUT, NUMBER, OPTIONS, TENSOR, TYPE_PROPERTIES, wrapped
+from ..cpp.options import Text, fill, listed, spans
+from ..cpp.unit import Unit, field, span_of
+from ..edits import Edit, Span
+from ..sites import SAFE, Manual, Safety, Site, Verdict
+from .values import as_double
+from .vocabulary import FUNCTIONS, KEPT_MEMBERS, NEED_VARIABLES, RENAMED_MEMBERS, STABLE
+
+RULE = "stable-member"
+# Members of other classes too. They count only on what is known to be a tensor.
+_COMMON = frozenset(
+    "data index type reset clone view select split flatten name real imag min max abs put "
+    "any all values indices resize_ t count size stride swap get print fill_ cpu to".split()
+)
+_OPERATOR = re.compile(r"[-+*/%&|^<>\[~!=]")
+
+
+@cache
+def tensor_members() -> frozenset[str]:
+    return frozenset(torch_api()["methods"].split()) - KEPT_MEMBERS
+
+
+def is_on_tensor(unit: Unit, call: Call) -> bool:
+    owner = receiver_type(unit, call)
+    if owner or not call.receiver:
+        return owner == TENSOR
+    return not (call.name in _COMMON or callees(unit, call) or is_of_library(unit, call.receiver))
+
+
+def member_site(unit: Unit, call: Call) -> Site | None:
+    """Raises `Manual`."""
+    assert call.receiver
+    name, named = call.name, field(call.callee, "field")
+    if name in ("data_ptr", "is_contiguous") and not (call.template_arguments or call.arguments):
+        return None
+    if name in ("data_ptr", "data") and call.template_arguments:
+        reader = "const" if "const" in call.template_arguments else "mutable"
+        element = re.sub(r"\bconst\b\s*|\s+const\b", "", call.template_arguments)
+        return _site(call, Edit(span_of(named), (f"{reader}_data_ptr{element}",)))
+    if name in RENAMED_MEMBERS and not call.arguments:
+        if name == "dtype" and _has_members_taken(call):
+            raise Manual("A stable tensor's dtype is a plain ScalarType. Use `element_size()`.")
+        return _site(call, Edit(span_of(named), (RENAMED_MEMBERS[name],)))
+    if name == "type" and not call.arguments:
+        return _type_site(unit, call)
+    tensor: Text = ("*", call.receiver) if call.access == "->" else (call.receiver,)
+    return function_site(unit, call, call.receiver, tensor, call.arguments)
+
+
+def _has_members_taken(call: Call) -> bool:
+    return (call.node.parent or call.node).type == "field_expression"
+
+
+def _site(call: Call, edit: Edit, verdict: Verdict = SAFE) -> Site:
+    message = verdict.reason or f"`{call.name}` gets its stable form."
+    return Site(span_of(call.node), RULE, verdict.safety, message, (edit,))
+
+
+def _type_site(unit: Unit, call: Call) -> Site:
+    """`x.type().is_cuda()` asks the tensor itself, and dispatch macros take its dtype."""
+    start, outer = call.callee.children[0].end_byte, call.node.parent and call.node.parent.parent
+    asked = as_call(unit, outer) if outer and _has_members_taken(call) else None
+    if asked and asked.name in ("is_cuda", "scalarType"):
+        member = "is_cuda" if asked.name == "is_cuda" else "scalar_type"
+        return _site(call, Edit(Span(start, asked.node.end_byte), (f"{call.access}{member}()",)))
+    if re.search(r"AT_DISPATCH\w*\s*\([^;{]*$", unit.code[max(start - 300, 0) : start]):
+        return _site(call, Edit(Span(start, call.node.end_byte), (f"{call.access}scalar_type()",)))
+    raise Manual("A stable tensor has no `type()`. Use `scalar_type()` or `device()`.")
+
+
+def function_site(unit: Unit, call: Call, owner: Node, tensor: Text, given: list[Node]) -> Site:
+    """For `x.op(...)` and `at::op(x, ...)`. Raises `Manual`."""
+    name, verdict = call.name, SAFE
+    arguments: list[Text] = [(each,) for each in given]
+    types = [type_of(unit, each) for each in given]
+    if name == "zero_" and not given:
+        name, arguments = "fill_", [("0",)]
+    elif name == "fill_" and len(given) == 1 and types[0] != TENSOR:
+        verdict = as_double(unit, given[0])
+    elif name in ("to", "toType") and types == [DTYPE]:
+        name = "to"
+    elif name == "to" and types == [DEVICE]:
+        arguments = [fill(f"{STABLE}::Device({{}})", arguments[0])]
+    elif name == "cpu" and not given:
+        name, arguments = "to", [(f"{STABLE}::Device(torch::headeronly::DeviceType::CPU)",)]
+    elif len(given) not in FUNCTIONS.get(name, ()) or name == "fill_" or DTYPE in types:
+        raise Manual(
+            f"The stable ABI has no such `{name}`. Call the operator with `torch_call_dispatcher`, "
+            "or move this step to Python."
+        )
+    if name in NEED_VARIABLES:
+        variables = variables_of(unit, bare(owner))
+        if len(variables) != 1 or variables[0].is_const:
+            raise Manual(f"The stable `{name}` needs a tensor variable that is not const.")
+    text = fill(f"{STABLE}::{name}({{}})", listed([tensor, *arguments]))
+    return _site(call, Edit(span_of(call.node), spans(text)), verdict)
+
+
+def operator_sites(unit: Unit) -> Iterator[Site]:
+    """A stable tensor has no arithmetic and no indexing, and its sizes cannot be printed."""
+    seen = set()
+    for match in _OPERATOR.finditer(unit.code):
+        if unit.is_directive(match.start()) and not unit.macro_at(match.start()):
+            continue
+        node = unit.node_at(match.start()).parent
+        if node and node.type == "subscript_argument_list":
+            node = node.parent
+        if not node or node.id in seen or not node.type.endswith("_expression"):
+            continue
+        seen.add(node.id)
+        if _is_tensor_operator(unit, node):
+            message = "A stable tensor has no operators. Call the operator, or use its pointer."
+            yield Site(span_of(node), RULE, Safety.MANUAL, message)
+
+
+def _is_tensor_operator(unit: Unit, node: Node) -> bool:
+    if node.type == "subscript_expression":
+        return type_of(unit, field(node, "argument")) == TENSOR
+    is_update = node.type == "assignment_expression" and node.children[1].type != "="
+    if not (is_update or node.type in ("binary_expression", "unary_expression")):
+        return False
+    # `&&`, `||` and `!` take no tensors, so a guess that says so is wrong.
+    is_logical = any(each.type in ("&&", "||", "!") for each in node.children)
+    return not is_logical and any(type_of(unit, each) == TENSOR for each in node.named_children)
+
+
+def can_be_printed(unit: Unit, node: Node) -> bool:
+    unprintable = (TENSOR, TYPE_PROPERTIES, wrapped(NUMBER), DEVICE, OPTIONS, LAYOUT)
+    return type_of(unit, node) not in unprintable

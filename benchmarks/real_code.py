@@ -1,11 +1,12 @@
 """Migrates a copy of each code base, counts its sites, and compiles every file that changed.
 
-    python benchmarks/real_code.py FOLDER...
+    python benchmarks/real_code.py [--to stable] FOLDER...
 
 A changed header is compiled through the changed sources that include it. nvcc must be on the path,
 and the headers of cuBLAS and its kin in the toolkit or on CPATH.
 """
 
+import argparse
 import ast
 import filecmp
 import json
@@ -55,10 +56,10 @@ def migrate(folder: Path, *flags: str) -> subprocess.CompletedProcess[bytes]:
     return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, check=True)
 
 
-def report(original: Path, copy: Path) -> None:
+def report(original: Path, copy: Path, target: str) -> None:
     shutil.copytree(original, copy, symlinks=True)
-    sites = json.loads(migrate(copy, "--write").stdout)["sites"]
-    migrate(copy, "--check")
+    sites = json.loads(migrate(copy, "--write", f"--to={target}").stdout)["sites"]
+    migrate(copy, "--check", f"--to={target}")
     print(f"\n{original.name}")
     for (rule, safety), count in sorted(Counter((s["rule"], s["safety"]) for s in sites).items()):
         print(f"  {rule:20} {safety:8} {count}")
@@ -82,6 +83,10 @@ def report(original: Path, copy: Path) -> None:
 
 
 if __name__ == "__main__":
-    for folder in map(Path, sys.argv[1:]):
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--to", default="split")
+    arguments = parser.parse_args()
+    for folder in arguments.folders:
         with tempfile.TemporaryDirectory() as directory:
-            report(folder.resolve(), Path(directory, "copy"))
+            report(folder.resolve(), Path(directory, "copy"), arguments.to)

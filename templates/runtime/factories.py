@@ -41,7 +41,7 @@ class Definition:
     name: str
     # From the dtype's limits and the kernel's arguments. None if all kernels are hand-written.
     sizes: Callable[..., list[Any]] | None
-    dtypes: set[torch.dtype]
+    dtypes: tuple[torch.dtype, ...]
     # Names of arguments, and Python values.
     dtype_from: tuple[str | float, ...] = ()
     strides: str | None = None

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -104,3 +105,9 @@ def shell(*command, cwd=None, ok=True, **variables):
 
 def copy_of_example(name, folder):
     return Path(shutil.copytree(ROOT / "examples" / name, folder / f"my {name}"))
+
+
+def unstable_imports(binary):
+    """The symbols of torch's C++ that it needs."""
+    symbols = shell("nm", "--demangle", "--undefined-only", binary).splitlines()
+    return [each for each in symbols if re.search(r"\b(at|c10|torch|caffe2)::", each)]

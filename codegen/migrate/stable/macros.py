@@ -116,11 +116,14 @@ def _dispatch(unit: Unit, name: re.Match[str], span: Span) -> Edit:
     types: list[Parts] = [(f"AT_EXPAND(AT_{each}_TYPES)",) for each in _GROUPS[name[1]]]
     types += [("torch::headeronly::ScalarType::Half",)] * (name[2] == "_HALF")
     types += ((each,) for each in arguments[:count])
+    # torch's AT_WRAP is expanded too early here to hide the commas of a kernel launch.
+    is_wrapped = unit.code[body.start] == "(" and unit.after_parentheses(body.start) == last
+    opening, closing = ("", "") if is_wrapped else "()"
     return Edit(
         Span(span.start, end),
         (
             *("THO_DISPATCH_V2", Span(span.end, arguments[0].start), Span(dtype.start, label.end)),
-            *(Span(label.end, body.start), "AT_WRAP(", Span(body.start, last), ")"),
+            *(Span(label.end, body.start), opening, Span(body.start, last), closing),
             *(part for each in types for part in (", ", *each)),
             Span(last, end),
         ),

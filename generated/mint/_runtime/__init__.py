@@ -17,11 +17,11 @@ def sizes_of_empty_memory_format(dtype, size):
 definition_of_empty_memory_format = Definition(
     "mint::empty.memory_format",
     sizes_of_empty_memory_format,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
         torch.complex64, torch.complex128,
-    },
+    ),
     only_allocates=True,
 )
 
@@ -33,11 +33,11 @@ def sizes_of_empty_strided(dtype, size, stride):
 definition_of_empty_strided = Definition(
     "mint::empty_strided",
     sizes_of_empty_strided,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
         torch.complex64, torch.complex128,
-    },
+    ),
     strides="stride",
     only_allocates=True,
 )
@@ -50,11 +50,11 @@ def sizes_of_empty_permuted(dtype, size, physical_layout):
 definition_of_empty_permuted = Definition(
     "mint::empty_permuted",
     sizes_of_empty_permuted,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
         torch.complex64, torch.complex128,
-    },
+    ),
     dim_order="physical_layout",
     only_allocates=True,
 )
@@ -67,11 +67,11 @@ def sizes_of_full(dtype, size, fill_value):
 definition_of_full = Definition(
     "mint::full",
     sizes_of_full,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
         torch.complex64, torch.complex128,
-    },
+    ),
     dtype_from=("fill_value",),
 )
 
@@ -83,11 +83,11 @@ def sizes_of_scalar_tensor(dtype, s):
 definition_of_scalar_tensor = Definition(
     "mint::scalar_tensor",
     sizes_of_scalar_tensor,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
         torch.complex64, torch.complex128,
-    },
+    ),
 )
 
 
@@ -102,10 +102,10 @@ def sizes_of_arange_start_step(dtype, start, end, step):
 definition_of_arange_start_step = Definition(
     "mint::arange.start_step",
     sizes_of_arange_start_step,
-    dtypes={
+    dtypes=(
         torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32,
         torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
     dtype_from=("start", "end", "step", 0),
 )
 
@@ -117,11 +117,11 @@ def sizes_of_linspace(dtype, start, end, steps):
 definition_of_linspace = Definition(
     "mint::linspace",
     sizes_of_linspace,
-    dtypes={
+    dtypes=(
         torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32,
         torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64,
         torch.complex128,
-    },
+    ),
     dtype_from=("start", "end", 0.0),
 )
 
@@ -133,11 +133,11 @@ def sizes_of_logspace(dtype, start, end, steps, base):
 definition_of_logspace = Definition(
     "mint::logspace",
     sizes_of_logspace,
-    dtypes={
+    dtypes=(
         torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32,
         torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64,
         torch.complex128,
-    },
+    ),
     dtype_from=("start", "end", 0.0),
 )
 
@@ -149,11 +149,11 @@ def sizes_of_eye_m(dtype, n, m):
 definition_of_eye_m = Definition(
     "mint::eye.m",
     sizes_of_eye_m,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
         torch.complex64, torch.complex128,
-    },
+    ),
 )
 
 
@@ -164,9 +164,9 @@ def sizes_of_hann_window_periodic(dtype, window_length, periodic):
 definition_of_hann_window_periodic = Definition(
     "mint::hann_window.periodic",
     sizes_of_hann_window_periodic,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -177,9 +177,9 @@ def sizes_of_hamming_window_periodic_alpha_beta(dtype, window_length, periodic, 
 definition_of_hamming_window_periodic_alpha_beta = Definition(
     "mint::hamming_window.periodic_alpha_beta",
     sizes_of_hamming_window_periodic_alpha_beta,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -190,9 +190,9 @@ def sizes_of_blackman_window_periodic(dtype, window_length, periodic):
 definition_of_blackman_window_periodic = Definition(
     "mint::blackman_window.periodic",
     sizes_of_blackman_window_periodic,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -203,9 +203,9 @@ def sizes_of_bartlett_window_periodic(dtype, window_length, periodic):
 definition_of_bartlett_window_periodic = Definition(
     "mint::bartlett_window.periodic",
     sizes_of_bartlett_window_periodic,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -216,9 +216,9 @@ def sizes_of_kaiser_window_beta(dtype, window_length, periodic, beta):
 definition_of_kaiser_window_beta = Definition(
     "mint::kaiser_window.beta",
     sizes_of_kaiser_window_beta,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -229,10 +229,10 @@ def sizes_of_fft_fftfreq(dtype, n, d):
 definition_of_fft_fftfreq = Definition(
     "mint::fft_fftfreq",
     sizes_of_fft_fftfreq,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64,
         torch.complex128,
-    },
+    ),
 )
 
 
@@ -243,10 +243,10 @@ def sizes_of_fft_rfftfreq(dtype, n, d):
 definition_of_fft_rfftfreq = Definition(
     "mint::fft_rfftfreq",
     sizes_of_fft_rfftfreq,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64,
         torch.complex128,
-    },
+    ),
 )
 
 
@@ -264,9 +264,9 @@ def sizes_of__triangle_indices(dtype, row, col, offset, upper):
 definition_of__triangle_indices = Definition(
     "mint::_triangle_indices",
     sizes_of__triangle_indices,
-    dtypes={
+    dtypes=(
         torch.int32, torch.int64,
-    },
+    ),
 )
 
 
@@ -277,10 +277,10 @@ def sizes_of_rand_generator(dtype, size, generator):
 definition_of_rand_generator = Definition(
     "mint::rand.generator",
     sizes_of_rand_generator,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64,
         torch.complex128,
-    },
+    ),
     is_random=True,
     follows_seed=True,
 )
@@ -293,10 +293,10 @@ def sizes_of_normal_float_float(dtype, mean, std, size, generator):
 definition_of_normal_float_float = Definition(
     "mint::normal.float_float",
     sizes_of_normal_float_float,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64, torch.complex64,
         torch.complex128,
-    },
+    ),
     is_random=True,
     follows_seed=True,
 )
@@ -309,10 +309,10 @@ def sizes_of__randint(dtype, low, high, size, generator):
 definition_of__randint = Definition(
     "mint::_randint",
     sizes_of__randint,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
     is_random=True,
     follows_seed=True,
 )
@@ -325,10 +325,10 @@ def sizes_of_randperm_generator(dtype, n, generator):
 definition_of_randperm_generator = Definition(
     "mint::randperm.generator",
     sizes_of_randperm_generator,
-    dtypes={
+    dtypes=(
         torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32,
         torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
     is_random=True,
 )
 
@@ -340,9 +340,9 @@ def sizes_of_trunc_normal(dtype, size, mean, std, a, b, generator):
 definition_of_trunc_normal = Definition(
     "mint::trunc_normal",
     sizes_of_trunc_normal,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
     is_random=True,
     follows_seed=True,
 )
@@ -356,9 +356,9 @@ def sizes_of_causal_mask(dtype, queries, keys):
 definition_of_causal_mask = Definition(
     "mint::causal_mask",
     sizes_of_causal_mask,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -369,9 +369,9 @@ def sizes_of_alibi_bias(dtype, heads, n):
 definition_of_alibi_bias = Definition(
     "mint::alibi_bias",
     sizes_of_alibi_bias,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -382,9 +382,9 @@ def sizes_of_rope_cache_llama3(dtype, n, dim, base, factor, low, high, trained):
 definition_of_rope_cache_llama3 = Definition(
     "mint::rope_cache_llama3",
     sizes_of_rope_cache_llama3,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -395,9 +395,9 @@ def sizes_of_sinusoid_table(dtype, n, dim, base):
 definition_of_sinusoid_table = Definition(
     "mint::sinusoid_table",
     sizes_of_sinusoid_table,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -408,9 +408,9 @@ def sizes_of_timestep_embedding(dtype, steps, dim, cos_first, shift, period):
 definition_of_timestep_embedding = Definition(
     "mint::timestep_embedding",
     sizes_of_timestep_embedding,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -421,9 +421,9 @@ def sizes_of_sliding_window_bias(dtype, queries, keys, window):
 definition_of_sliding_window_bias = Definition(
     "mint::sliding_window_bias",
     sizes_of_sliding_window_bias,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -434,10 +434,10 @@ def sizes_of_padding_mask(dtype, lengths, width):
 definition_of_padding_mask = Definition(
     "mint::padding_mask",
     sizes_of_padding_mask,
-    dtypes={
+    dtypes=(
         torch.bool, torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16,
         torch.int32, torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -448,10 +448,10 @@ def sizes_of_t5_buckets(dtype, queries, keys, both_ways, buckets, horizon):
 definition_of_t5_buckets = Definition(
     "mint::t5_buckets",
     sizes_of_t5_buckets,
-    dtypes={
+    dtypes=(
         torch.uint8, torch.uint16, torch.uint32, torch.uint64, torch.int8, torch.int16, torch.int32,
         torch.int64, torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -462,9 +462,9 @@ def sizes_of_mel_filterbank(dtype, bins, mels, rate, f_min, f_max, norm):
 definition_of_mel_filterbank = Definition(
     "mint::mel_filterbank",
     sizes_of_mel_filterbank,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -475,9 +475,9 @@ def sizes_of_dft_matrix(dtype, n, inverse):
 definition_of_dft_matrix = Definition(
     "mint::dft_matrix",
     sizes_of_dft_matrix,
-    dtypes={
+    dtypes=(
         torch.complex64, torch.complex128,
-    },
+    ),
 )
 
 
@@ -488,10 +488,10 @@ def sizes_of_hadamard(dtype, n):
 definition_of_hadamard = Definition(
     "mint::hadamard",
     sizes_of_hadamard,
-    dtypes={
+    dtypes=(
         torch.int8, torch.int16, torch.int32, torch.int64, torch.float16, torch.bfloat16,
         torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -502,9 +502,9 @@ def sizes_of_coordinate_grid(dtype, height, width, align_corners):
 definition_of_coordinate_grid = Definition(
     "mint::coordinate_grid",
     sizes_of_coordinate_grid,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -515,9 +515,9 @@ def sizes_of_smooth_one_hot(dtype, labels, classes, smoothing):
 definition_of_smooth_one_hot = Definition(
     "mint::smooth_one_hot",
     sizes_of_smooth_one_hot,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 
@@ -528,9 +528,9 @@ def sizes_of_tukey_window(dtype, n, alpha):
 definition_of_tukey_window = Definition(
     "mint::tukey_window",
     sizes_of_tukey_window,
-    dtypes={
+    dtypes=(
         torch.float16, torch.bfloat16, torch.float32, torch.float64,
-    },
+    ),
 )
 
 library.add(Factory(

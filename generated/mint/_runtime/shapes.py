@@ -31,7 +31,7 @@ def options_of(factory: Factory, given: Arguments) -> Arguments:
         )
     dtype = dtype or torch.get_default_dtype()
     if dtype not in definition.dtypes:
-        allowed = ", ".join(sorted(str(each).removeprefix("torch.") for each in definition.dtypes))
+        allowed = ", ".join(str(each).removeprefix("torch.") for each in definition.dtypes)
         problem = (
             f"dtype {str(dtype).removeprefix('torch.')} is not supported; use one of {allowed}"
         )

@@ -1,0 +1,77 @@
+// Prints the same before and after `migrate --to stable --unsafe`.
+#include <ATen/ATen.h>
+
+#include <iostream>
+
+void show(const at::Tensor& t, bool has_values = true) {
+  TORCH_CHECK(t.defined(), "no tensor");
+  std::cout << t.scalar_type() << " " << t.is_cpu();
+  for (int64_t d = 0; d < t.dim(); ++d) {
+    std::cout << " " << t.size(d) << ":" << t.stride(d);
+  }
+  if (has_values) {
+    const at::Tensor values = t.to(at::kDouble).contiguous();
+    for (int64_t i = 0; i < values.numel(); ++i) {
+      std::cout << " " << values.data_ptr<double>()[i];
+    }
+  }
+  std::cout << "\n";
+}
+
+void from_options(const at::Tensor& x, c10::optional<at::Tensor> maybe, at::IntArrayRef size) {
+  show(at::empty({2, 3}), false);
+  show(at::zeros({2}));
+  show(at::ones(size, at::kInt));
+  show(at::empty(size, x.options()), false);
+  show(at::zeros({3}, x.options()));
+  show(at::ones({3}, x.options().dtype(at::kLong)));
+  show(at::zeros({1}, at::dtype(at::kShort).device(x.device())));
+  show(at::zeros({1}, at::TensorOptions().dtype(x.dtype())));
+  show(at::zeros({1}, at::device(x.device())));
+  show(at::empty({1}, x.options().device(at::kMeta)), false);
+  show(at::zeros({1}, maybe->options()));
+  show(at::ones({1}, maybe.value().options().dtype(at::kBool)));
+  const auto options = x.options().dtype(at::kByte);
+  show(at::full({2}, 200, options));
+  show(at::empty({1, 2, 3, 4}, x.options(), at::MemoryFormat::ChannelsLast), false);
+  show(at::zeros({2}, at::kChar, std::nullopt, x.device(), std::nullopt));
+}
+
+void inferred(int count, double scale, bool flag) {
+  show(at::full({1}, 7));
+  show(at::full({1}, 0.5));
+  show(at::full({1}, true));
+  show(at::full({1}, count));
+  show(at::full({1}, -scale));
+  show(at::full({1}, flag));
+  show(at::full({1}, 7, at::device(at::kCPU)));
+}
+
+void from_tensors(const at::Tensor& x) {
+  show(at::empty_like(x), false);
+  show(at::zeros_like(x));
+  show(at::ones_like(x, x.options()));
+  show(at::full_like(x, 2.5));
+  show(at::zeros_like(x, at::kInt, at::MemoryFormat::Contiguous));
+  show(x.new_empty({2}), false);
+  show(x.new_zeros({2}));
+  show(x.new_ones({2}, at::kInt));
+  show(x.new_full({2}, 3, x.options().dtype(at::kLong)));
+  show(at::empty({2}, x.options()).zero_());
+}
+
+void from_memory(int64_t rows) {
+  float values[] = {1, 2, 3, 4, 5, 6};
+  int32_t numbers[] = {1, 2, 3, 4, 5, 6};
+  show(at::from_blob(values, {rows, 3}, at::kFloat));
+  show(at::from_blob(values, {1, rows, 3}));
+  show(at::from_blob(numbers, {2, 3}, {1, 2}, at::dtype(at::kInt)));
+}
+
+int main() {
+  const at::Tensor x = at::ones({3, 2}, at::kDouble).transpose(0, 1);
+  from_options(x, x, {2, 1});
+  inferred(3, 0.25, false);
+  from_tensors(x);
+  from_memory(2);
+}

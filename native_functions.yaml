@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=generated/registry.schema.json
 # The standard library of factories. Up to the recipes, its schemas are torch's own.
 
 - func: empty.memory_format(SymInt[] size, *, ..., MemoryFormat? memory_format=None) -> Tensor

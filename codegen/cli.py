@@ -45,6 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         (commands.verify, _add_verify),
         (commands.migrate, _add_migrate),
         (commands.init, _add_init),
+        (commands.schema, lambda _: None),
         (commands.cmake, _add_cmake),
     ):
         command = subparsers.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)

@@ -107,6 +107,13 @@ def init(arguments: Namespace) -> None:
     _print_lines([f"Next: cd {shlex.quote(str(arguments.folder))} && opmint build && pytest"])
 
 
+def schema(_: Namespace) -> None:
+    """print the JSON Schema of a registry, for editors"""
+    from .registry.json_schema import json_schema
+
+    _print_lines(json_schema().splitlines())
+
+
 def cmake(arguments: Namespace) -> None:
     """print the folder in which CMake finds opmint"""
     if arguments.plan:

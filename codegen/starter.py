@@ -4,6 +4,7 @@ from pathlib import Path
 
 from .diagnostics import OpmintError
 from .emit.render import render
+from .registry.json_schema import FILE_NAME, json_schema
 from .registry.project import namespace_for
 
 _FILES = {
@@ -21,6 +22,7 @@ def create(folder: Path) -> None:
     # pytest would take the package for the file of its tests.
     name = f"my_{name}" if name == "test_ops" else name
     texts = {folder / path: render(f"starter/{each}", name=name) for path, each in _FILES.items()}
+    texts[folder / FILE_NAME] = json_schema()
     if taken := [path for path in texts if path.exists() or path.is_symlink()]:
         listed = "".join(f"{path}: error: this file exists already\n" for path in taken)
         raise OpmintError(f"{listed}  Choose another folder.")

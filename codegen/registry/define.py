@@ -8,10 +8,11 @@ from ..kernel.schedule import MAX_CAPTURES, Schedule, schedule
 from ..kernel.syntax import Source
 from ..names import function_name, is_kernel_name
 from ..schema.dispatch import ANY_DEVICE, COMPOSITES, DISPATCH_KEYS, IMPLICIT
-from ..schema.enums import DTYPE_GROUPS, DTYPES, MEMBERS, Dtype
+from ..schema.enums import DTYPES, Dtype
 from ..schema.model import Argument, Type
 from ..schema.options import DTYPE, MEMORY_FORMAT, OPTION_NAMES, OUT, inputs
-from .entry import DEFINING_KEYS, Entry
+from .entry import Entry
+from .keys import DEFINING_KEYS, DTYPE_NAMES
 from .model import Definition
 from .signature import default_dtype, has_self, option_defaults
 from .traits import RANDOM
@@ -19,7 +20,6 @@ from .tree import Text
 
 # Those of a factory whose options are resolved for it.
 _DENSE_KEYS = (*(name for name, key in DISPATCH_KEYS.items() if key.is_dense), ANY_DEVICE)
-_DTYPE_NAMES = {**{name: (one,) for name, one in MEMBERS[DTYPE.type_name].items()}, **DTYPE_GROUPS}
 _FLOORS: dict[str, bool | int | float] = {"bool": False, "int": 0, "float": 0.0}
 
 
@@ -113,13 +113,13 @@ def _dispatch(entry: Entry, allowed: Collection[str]) -> dict[str, str]:
 
 def _dtypes(entry: Entry) -> tuple[Dtype, ...]:
     words = entry.words("dtypes")
-    unknown = [word for word in words if word.value not in _DTYPE_NAMES]
+    unknown = [word for word in words if word.value not in DTYPE_NAMES]
     for word in unknown:
-        remedy = suggest(word.value, _DTYPE_NAMES)
+        remedy = suggest(word.value, DTYPE_NAMES)
         entry.errors.append(word.error(f"unknown dtype `{word.value}`", remedy))
     if unknown or not words or not entry.parsed:
         return DTYPES
-    listed = {dtype for word in words for dtype in _DTYPE_NAMES[word.value]}
+    listed = {dtype for word in words for dtype in DTYPE_NAMES[word.value]}
     dtypes = tuple(dtype for dtype in DTYPES if dtype in listed)
     schema = entry.schema
     chosen = option_defaults(schema).get(DTYPE.name) or "dtype_from" in entry.fields
@@ -127,7 +127,7 @@ def _dtypes(entry: Entry) -> tuple[Dtype, ...]:
         chosen
         or has_self(schema)
         or schema.argument(OUT.name)
-        or _DTYPE_NAMES["float32"][0] in listed
+        or DTYPE_NAMES["float32"][0] in listed
     ):
         entry.errors.append(
             words[0].error(

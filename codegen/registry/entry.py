@@ -7,18 +7,10 @@ from ..diagnostics import Diagnostic, Mistake, suggest
 from ..names import IDENTIFIER
 from ..schema.model import Schema
 from ..schema.parser import parse_schema
+from .keys import FACTORY_KEYS, KEYS
 from .signature import has_factory_form, signature_mistakes
 from .tree import Mapping, Sequence, Text, Tree
 
-DEFINING_KEYS = ("kernel", "dtypes", "dtype_from", "strides", "dim_order")
-# An entry that has one of these is a factory.
-FACTORY_KEYS = (*DEFINING_KEYS, "forward")
-_PYTORCH_KEYS = """variants tags python_module category_override device_check device_guard
-cpp_no_default_args structured structured_delegate structured_inherits precomputed ufunc_inner_loop
-manual_cpp_binding manual_kernel_registration use_const_ref_for_mutable_tensors""".split()
-KEYS = dict.fromkeys(
-    ("func", "doc", *FACTORY_KEYS, "dispatch", "autogen", "examples", *_PYTORCH_KEYS)
-)
 _QUOTED = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1""")
 
 

@@ -19,9 +19,10 @@ from ..schema.options import OPTION_NAMES, OUT
 from ..schema.types import concrete
 from .define import check_default_dtype, define
 from .derive import derive
-from .entry import DEFINING_KEYS, Entry, read_entries
+from .entry import Entry, read_entries
 from .examples import examples_of
 from .forward import Forward, check_items, compose, unchanged
+from .keys import DEFINING_KEYS
 from .model import Operator, Refusal, Registry
 from .namespace import namespace_problem
 from .signature import has_self, option_defaults

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=registry.schema.json
 - func: ramp(SymInt n, float slope=1.0, *, ...) -> Tensor
   doc: The first n multiples of slope, from 0.
   dtypes: floating

@@ -217,7 +217,9 @@ struct Bounds {
 
   static Interval offset(const Walk& walk, In position) {
     const Interval step = integer(walk.step);
-    return (position * step).doubting(walk.sizes.size > 0, kInexact).doubting(!walk.fits, kMayFail);
+    return (position * step)
+        .doubting(walk.sizes.size > 0, kInexact)
+        .doubting(position.high >= double(walk.outside), kMayFail);
   }
   static Interval wrapped(In index, In size) {
     return Interval::of(index, size, 0, greater(size.high - 1, 0.0));

@@ -36,8 +36,8 @@ struct Walk {
   // Empty where the offset is simply the position times `step`.
   List<int64_t> sizes = {}, shape = {}, strides = {};
   int64_t step = 0;
-  // Whether every position lies inside the tensor.
-  bool fits = true;
+  // The first position that lies outside the tensor.
+  int64_t outside = INT64_MAX;
 
   Walk() = default;
   // The indices stand for the tensor's dimensions from `first` on.
@@ -49,12 +49,14 @@ struct Walk {
     int64_t inner = 1;
     for (int64_t dim = counted.size - 1; dim >= 0; --dim) {
       const int64_t size = counted.data[dim], stride = all_strides.data[first + dim];
-      fits &= size <= all_shape.data[first + dim];
+      if (size > all_shape.data[first + dim]) {
+        outside = lesser(outside, all_shape.data[first + dim] * inner);
+      }
       step = inner == 1 ? stride : step;
       is_even &= size == 1 || int128(step) * inner == stride;
       inner *= size;
     }
-    if (!fits || !is_even) {
+    if (outside != INT64_MAX || !is_even) {
       sizes = counted;
       shape = {all_shape.data + first, counted.size};
       strides = {all_strides.data + first, counted.size};

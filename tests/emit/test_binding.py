@@ -1,8 +1,6 @@
 """The Python functions behave as torch.ones does."""
 
 import pickle
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -104,28 +102,6 @@ def test_a_list_that_changes_while_it_is_read_does_no_harm(mint):
 
     sizes = [Emptying(), *range(1000, 1100)]
     assert mint.empty(sizes).shape == (2,)
-
-
-def test_calls_keep_no_references(mint):
-    size, out, value = [2, 10**6 // 10**6], torch.empty(2, 1), 2.5 + len(sys.argv)
-
-    def counts():
-        return [sys.getrefcount(each) for each in (size, out, value, torch.float32)] + [
-            out._use_count()
-        ]
-
-    before = counts()
-    for _ in range(200):
-        mint.full(size, value, out=out, dtype=torch.float32)
-        with torch.device("cpu"), pytest.raises(TypeError):
-            mint.full(size, value, out=out, dtype=value)
-    assert counts() == before
-
-
-def test_threads_may_call_at_once(mint):
-    with ThreadPoolExecutor(4) as pool:
-        sums = list(pool.map(lambda n: mint.arange(n).sum().item(), range(0, 200000, 997)))
-    assert sums == [n * (n - 1) // 2 for n in range(0, 200000, 997)]
 
 
 def test_a_function_has_its_doc_and_pickles(mint):

@@ -1,6 +1,5 @@
-"""Compiled kernels against Python's own evaluation. OPMINT_SEEDS=100:400 tries others."""
+"""Compiled kernels against Python's own evaluation."""
 
-import os
 import random
 
 import pytest
@@ -11,9 +10,10 @@ from opmint.verify import reference
 from opmint.verify.stores import Refused
 from tests.support import random_kernels
 from tests.support.exact import ALL, assert_same
+from tests.support.fuzzing import seeds
 from tests.support.packages import BUILT
 
-SEEDS = range(*map(int, os.environ.get("OPMINT_SEEDS", "0:30").split(":")))
+SEEDS = seeds(30)
 CALLS = 120
 
 

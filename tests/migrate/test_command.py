@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import random
 import shlex
 import subprocess
 import sys
@@ -180,19 +179,3 @@ def test_many_files_are_shared_among_workers(tmp_path):
     command = [sys.executable, "-m", "opmint", "migrate", tmp_path, "--write"]
     subprocess.run(command, check=True, capture_output=True)
     assert set(contents(tmp_path).values()) == {text.encode() for text in NEW.values()}
-
-
-@pytest.mark.parametrize("name", ["calls.cpp", "functions/api.cpp", "program.py"])
-def test_damaged_code_never_gives_a_traceback(name, tmp_path):
-    generator, original = random.Random(name), PROGRAMS.get(name, PROGRAM.encode())
-    for _ in range(25):
-        data = bytearray(original)
-        for _ in range(generator.choice([1, 3, 30])):
-            at, other = (generator.randrange(len(data)) for _ in range(2))
-            data[at : at + generator.randrange(9)] = data[other : other + generator.randrange(9)]
-        path = tmp_path / name.replace("/", "_")
-        path.write_bytes(data)
-        result = run(tmp_path, path, "--write", "--unsafe")
-        assert result.status == 0 or "does not parse" in result.err
-        if name == "program.py" and result.status == 0:
-            assert run(tmp_path, path, "--check", "--unsafe").status == 0

@@ -110,4 +110,5 @@ def copy_of_example(name, folder):
 def unstable_imports(binary):
     """The symbols of torch's C++ that it needs."""
     symbols = shell("nm", "--demangle", "--undefined-only", binary).splitlines()
-    return [each for each in symbols if re.search(r"\b(at|c10|torch|caffe2)::", each)]
+    # The header-only types may stand among the parameters of another library's function.
+    return [each for each in symbols if re.search(r"\b(at|c10|torch|caffe2)::", each.split("(")[0])]

@@ -31,6 +31,7 @@ class Rules:
 
     def sites_in(self, unit: Unit, names: list[str]) -> list[Site]:
         """`names` are those of torch's functions that the file may call."""
+        unit.refuse_deep_nesting()
         rewrite = Rewriter(unit, Unpacker(unit, self.signatures.split))
         work = self.signatures.work.get(unit, Work())
         found = [

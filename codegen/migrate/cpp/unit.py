@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, wraps
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
 
 import tree_sitter_cuda
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
 WORD = re.compile(r"\w+")
 _WORD_START = re.compile(r"\b")
 _MOST_SEARCHES = 200
+_MOST_DEPTH = 500
+_STEPS = bytes.maketrans(b"()", b"\x01\xff")
+_NO_BRACKETS = bytes(each for each in range(128) if each not in b"()")
 _PROSE = re.compile(
     r"""
       //[^\r\n\\]*+(?:\\(?:\r\n?|\n)?[^\r\n\\]*+)*+
@@ -81,6 +85,12 @@ class Unit:
     def code(self) -> str:
         """The text with comments blanked, and with no words left in literals."""
         return self._lexed[0]
+
+    def refuse_deep_nesting(self) -> None:
+        """tree-sitter finds a node's parent from the root, so depth would cost its square."""
+        brackets = self.code.encode("ascii", "ignore").translate(_STEPS, _NO_BRACKETS)
+        if max(accumulate(memoryview(brackets).cast("b")), default=0) > _MOST_DEPTH:
+            raise RecursionError
 
     def comments_in(self, span: Span) -> list[Span]:
         return within(self._lexed[1], span)

@@ -20,6 +20,7 @@ _CALLED = re.compile(r"\b[a-z_]\w*(?=[\s\\]*[(<])")
 
 
 def sites_in(unit: Unit) -> list[Site]:
+    unit.refuse_deep_nesting()
     unpack = Unpacker(unit, {})
     found = [*names.name_sites(unit, unpack), *macro_sites(unit), *_call_sites(unit, unpack)]
     found += members.operator_sites(unit)

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from opmint.build.toolchain import find_toolchain
+from tests.support.fuzzing import seeds
 from tests.support.migration import contents, marked, migrate, reported, write
 from tests.support.packages import HAS_NVCC, LIBRARY, program_output
 from tests.support.random_options import random_program
@@ -39,8 +40,9 @@ def test_a_program_prints_the_same(name, tmp_path):
     assert reported(assert_same_output(tmp_path, files)) == marked(files)
 
 
-def test_random_options_give_the_same_tensors(tmp_path):
-    program = random_program(random.Random(0), functions=40)
+@pytest.mark.parametrize("seed", seeds(1))
+def test_random_options_give_the_same_tensors(seed, tmp_path):
+    program = random_program(random.Random(seed), functions=40)
     sites = assert_same_output(tmp_path, {"show.h": PROGRAMS["show.h"], "main.cpp": program})
     rewritten = Counter(site["rule"] for site in sites if site["safety"] == "safe")
     assert rewritten["factory-call"] > 100

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import torch
 
+from tests.support.fuzzing import seeds
 from tests.support.migration import marked, migrated, reported
 
 PROGRAM = Path(__file__).with_name("program.txt").read_text()
@@ -75,8 +76,9 @@ def outcome(code, names):
     return tensor.dtype, tensor.shape, repr(tensor.tolist())
 
 
-def test_safe_rewrites_of_random_expressions_give_the_same_values(tmp_path):
-    generator = random.Random(0)
+@pytest.mark.parametrize("seed", seeds(1))
+def test_safe_rewrites_of_random_expressions_give_the_same_values(seed, tmp_path):
+    generator = random.Random(seed)
     old = [random_expression(generator) for _ in range(1500)]
     new = migrated(tmp_path, "a.py", "\n".join(["import torch", "n = 3", *old]))[0].splitlines()[2:]
     changed = [(a, b) for a, b in zip(old, new, strict=True) if a != b]

@@ -1,140 +1,170 @@
-"""Times the generated operators from Python, beside eager torch in the same process.
+"""Times every operator of the library beside its peers, in one process.
 
 opmint build && PYTHONPATH=generated python benchmarks/operators.py
+
+The usual call is from Python, in the operator's usual dtype, with all threads. Each other column
+changes one thing, or the peer, and is a geometric mean over the sizes.
 """
 
 import argparse
-import math
-import statistics
-from collections.abc import Callable
+import functools
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import geometric_mean
 
 import mint
+import numpy as np
+import recipes_eager
 import torch
-from timing import compare, row, timer
+from cases import OF_TORCH, RECIPES, Case, variables
+from from_cpp import Program
+from timing import Timed, compare, heading, row, timer
 
-SIZES = (8, 100, 4096, 2**15, 2**18, 1_000_003, 2**21, 2**25)
-HEADLINE = ("ones", "arange", "linspace", "hann_window")
-
-# Each is run with `lib` as mint and as torch, for a result of about `n` elements.
-CASES = {
-    "empty": "lib.empty(n{options})",
-    "ones": "lib.ones(n{options})",
-    "arange": "lib.arange(n{options})",
-    "linspace": "lib.linspace(0, 1, n{options})",
-    "hann_window": "lib.hann_window(n{options})",
-    "zeros": "lib.zeros(n{options})",
-    "full": "lib.full((n,), 2.5{options})",
-    "ones_like": "lib.ones_like(x)",
-    "ones, out=": "lib.ones(n, out=x)",
-    "ones, torch.ops": "ops.ones.default((n,){options})",
-    "arange, torch.ops": "ops.arange.default(n{options})",
-    "arange, float32": "lib.arange(0, n / 2, 0.5{options})",
-    "arange, int32": "lib.arange(n, dtype=torch.int32{options})",
-    "linspace, float64": "lib.linspace(0, 1, n, dtype=torch.float64{options})",
-    "linspace, bfloat16": "lib.linspace(0, 1, n, dtype=torch.bfloat16{options})",
-    "linspace, float16": "lib.linspace(0, 1, n, dtype=torch.float16{options})",
-    "linspace, int64": "lib.linspace(0, 1000, n, dtype=torch.int64{options})",
-    "linspace, complex64": "lib.linspace(0, 1 + 2j, n{options})",
-    "hann_window, float64": "lib.hann_window(n, dtype=torch.float64{options})",
-    "eye": "lib.eye(side{options})",
-    "tril_indices": "lib.tril_indices(side, side{options})",
-    "triu_indices": "lib.triu_indices(side, side{options})",
-    "logspace": "lib.logspace(0, 3, n{options})",
-    "linspace, tensors": "lib.linspace(start, end, n{options})",
-    "hamming_window": "lib.hamming_window(n{options})",
-    "blackman_window": "lib.blackman_window(n{options})",
-    "bartlett_window": "lib.bartlett_window(n{options})",
-    "kaiser_window": "lib.kaiser_window(n{options})",
-    "fft_fftfreq": "fftfreq(n{options})",
-    "rand": "lib.rand(n{options})",
-    "randn": "lib.randn(n{options})",
-    "randn, float64": "lib.randn(n, dtype=torch.float64{options})",
-    "randint": "lib.randint(1000, (n,){options})",
-    "randperm": "lib.randperm(n{options})",
-    "trunc_normal": "trunc_normal((n,){options})",
-    "causal_mask": "causal_mask(side{options})",
-    "alibi_bias": "alibi_bias(4, max(side // 2, 1){options})",
-}
+SIZES = (8, 101, 4096, 2**16, 1_000_003, 2**25)
+USUAL, THREAD, FILL, COMPILED = "Usual", "1 thread", "Plain fill", "torch.compile"
+DTYPES = {"float32": torch.float32, "bfloat16": torch.bfloat16, "int64": torch.int64}
+BESIDE_EAGER = (USUAL, *DTYPES, THREAD, "torch.ops", "out=", "C++")
+COLUMNS = (*BESIDE_EAGER, COMPILED, "NumPy", FILL)
+# Below this, a case is slower by more than the noise.
+SLOWER = 0.9
 
 
-def eager_alibi_bias(heads: int, n: int, device: str | None = None) -> torch.Tensor:
-    slopes = 2 ** (torch.arange(1, heads + 1, device=device) * (-8 / heads))
-    positions = torch.arange(n, dtype=torch.float32, device=device)
-    return -slopes[:, None, None] * (positions[:, None] - positions).abs()
+def eager_function(name: str) -> object:
+    if name.startswith("fft_"):
+        return getattr(torch.fft, name.removeprefix("fft_"))
+    owners = (recipes_eager, torch, torch.Tensor)
+    return next(getattr(each, name) for each in owners if hasattr(each, name))
 
 
-def eager_trunc_normal(size: tuple[int], device: str | None = None) -> torch.Tensor:
-    return torch.nn.init.trunc_normal_(torch.empty(size, device=device))
+@functools.cache
+def compiled_function(case: Case) -> object:
+    torch.compiler.reset()
+    eager = eager_function(case.name)
+    return torch.compile(lambda *args, **options: eager(*args, **options))
 
 
-def eager_causal_mask(n: int, device: str | None = None) -> torch.Tensor:
-    return torch.full((n, n), torch.finfo().min, device=device).triu_(1)
+def pairs(
+    case: Case, n: int, device: str, columns: list[str], program: Program | None
+) -> Iterator[tuple[str, Timed, Timed]]:
+    """For each column that applies, our call and the peer's."""
+    names, usual = variables(n, device), case.dtypes[0]
+    args = eval(f"({case.arguments.replace('/', '//')},)", names)
+    ours, eager = getattr(mint, case.name), eager_function(case.name)
+    result = ours(*args, dtype=usual, device=device)
+
+    def call(function: object, **options: object) -> Timed:
+        if device != "cpu" and "out" not in options:
+            options["device"] = torch.device(device)
+        given = {f"arg{place}": each for place, each in enumerate(args)}
+        listed = ", ".join([*given, *(f"{name}={name}" for name in options)])
+        return timer(f"f({listed})", {"f": function, **given, **options}, device)
+
+    for column in columns:
+        dtype = DTYPES.get(column, usual)
+        if column in (USUAL, THREAD) or (column in DTYPES and dtype in case.dtypes[1:]):
+            yield column, call(ours, dtype=dtype), call(eager, dtype=dtype)
+        elif column == COMPILED:
+            yield column, call(ours, dtype=usual), call(compiled_function(case), dtype=usual)
+        elif column == FILL and "empty" not in case.name:
+            sizes = {"f": mint.ones, "n": result.shape, "dtype": usual, "device": result.device}
+            yield (
+                column,
+                call(ours, dtype=usual),
+                timer("f(n, dtype=dtype, device=device)", sizes, device),
+            )
+        elif column == "NumPy" and case.numpy and device == "cpu":
+            own = {
+                "np": np,
+                "rng": np.random.default_rng(),
+                "a": names["x"].numpy(),
+                "t": result.numpy().dtype,
+            }
+            yield column, call(ours, dtype=usual), timer(case.numpy, names | own, device)
+        elif case not in OF_TORCH:
+            continue
+        elif column == "torch.ops":
+            yield (
+                column,
+                *(
+                    call(getattr(each, case.name), dtype=usual)
+                    for each in (torch.ops.mint, torch.ops.aten)
+                ),
+            )
+        elif column == "out=" and takes_out(eager, args, result):
+            yield column, call(ours, out=result), call(eager, out=result)
+        elif column == "C++" and program:
+            yield column, program.timer(case, "mint", n), program.timer(case, "at", n)
 
 
-def prepared(case: str, lib: object, n: int, device: str) -> tuple[str, dict[str, object]]:
-    """A statement and its globals."""
-    names = {
-        "lib": lib,
-        "torch": torch,
-        "ops": torch.ops.mint if lib is mint else torch.ops.aten,
-        "alibi_bias": getattr(lib, "alibi_bias", eager_alibi_bias),
-        "trunc_normal": getattr(lib, "trunc_normal", eager_trunc_normal),
-        "causal_mask": getattr(lib, "causal_mask", eager_causal_mask),
-        "fftfreq": getattr(lib, "fft_fftfreq", torch.fft.fftfreq),
-        "start": torch.tensor(0.0),
-        "end": torch.tensor(1.0),
-        "n": n,
-        "side": math.isqrt(n),
-        "x": torch.zeros(n, device=device),
-    }
-    return CASES[case].format(options="" if device == "cpu" else f", device={device!r}"), names
+def takes_out(eager: object, args: tuple, result: torch.Tensor) -> bool:
+    try:
+        eager(*args, out=result)
+    except (TypeError, RuntimeError):
+        return False
+    return True
 
 
-def timed(case: str, lib: object, n: int, device: str) -> Callable[[int], float]:
-    return timer(*prepared(case, lib, n, device), device)
+def measure(
+    case: Case, sizes: list[int], device: str, columns: list[str], program: Program | None
+) -> dict[str, list[float]]:
+    """In each column, how many times faster we are at each size."""
+    ratios, threads = defaultdict(list), torch.get_num_threads()
+    for n in sizes:
+        for column, *timers in pairs(case, n, device, columns, program):
+            torch.set_num_threads(1 if column == THREAD else threads)
+            ours, theirs = compare(*timers)
+            ratios[column].append(theirs / ours)
+    torch.set_num_threads(threads)
+    return ratios
 
 
-def against_eager(cases: list[str], device: str, with_times: bool) -> None:
-    row("Times faster than eager torch", *(f"{n:,}" for n in SIZES), "Geometric mean")
-    row(*["---"] * (len(SIZES) + 2))
-    ratios = {}
-    for name in cases:
-        times = [compare(*(timed(name, lib, n, device) for lib in (mint, torch))) for n in SIZES]
-        ratios[name] = [theirs / ours for ours, theirs in times]
-        cells = [
-            f"{theirs / ours:.1f}" + f" ({ours * 1e6:.2f} µs)" * with_times
-            for ours, theirs in times
-        ]
-        row(name, *cells, f"{statistics.geometric_mean(ratios[name]):.1f}")
-    if ratios.keys() >= set(HEADLINE):
-        mean = statistics.geometric_mean(ratio for name in HEADLINE for ratio in ratios[name])
-        print(f"\nGeometric mean of {', '.join(HEADLINE)}: {mean:.2f}")
+def mean(ratios: list[float]) -> str:
+    return f"{geometric_mean(ratios):.1f}" if ratios else ""
 
 
-def against_fill(cases: list[str], device: str, n: int = 2**28) -> None:
-    print()
-    row(f"{n:,} elements", "GB/s", "Share of the speed of torch.ones")
-    row(*["---"] * 3)
-    for name in cases:
-        ours, fill = compare(timed(name, mint, n, device), timed("ones", torch, n, device))
-        speed = eval(*prepared(name, mint, n, device)).nbytes / ours
-        row(name, f"{speed / 1e9:.0f}", f"{speed / (n * 4 / fill):.0%}")
+def summarise(
+    results: dict[Case, dict[str, list[float]]], sizes: list[int], others: list[str]
+) -> None:
+    for label, group in (("torch's factories", OF_TORCH), ("recipes", RECIPES), ("all", results)):
+        if found := [results[case] for case in group if case in results]:
+            by_size = (mean(each) for each in zip(*(each[USUAL] for each in found), strict=True))
+            means = (mean([x for each in found for x in each[column]]) for column in others)
+            row(f"**Geometric mean, {label}**", *by_size, *means)
+    beside = [
+        (ratio, case.label, column, n)
+        for case, ratios in results.items()
+        for column in BESIDE_EAGER
+        for n, ratio in zip(sizes, ratios[column], strict=False)
+    ]
+    print(f"\nAll {len(beside):,} comparisons with eager torch: {mean([x for x, *_ in beside])}")
+    for ratio, label, column, n in sorted(beside):
+        if ratio < SLOWER:
+            print(f"Slower: {label}; {column}; {n:,} elements: {ratio:.2f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of: {'; '.join(CASES)}")
+    parser.add_argument("names", nargs="*", metavar="OPERATOR")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
-    parser.add_argument("--times", action="store_true", help="also show our time for one call")
+    parser.add_argument("--sizes", nargs="+", type=int)
+    parser.add_argument("--columns", nargs="*", choices=COLUMNS[1:], default=COLUMNS[1:])
+    parser.add_argument("--each", action="store_true", help="also print each column at each size")
     arguments = parser.parse_args()
-    torch.set_num_threads(arguments.threads)
-    cases = arguments.cases or list(CASES)
+    device, others = arguments.device, list(arguments.columns)
+    sizes = arguments.sizes or [*SIZES, *[2**28] * (device != "cpu")]
+    cases = [each for each in OF_TORCH + RECIPES if each.name in (arguments.names or [each.name])]
+    program = Program(OF_TORCH) if "C++" in others and device == "cpu" else None
     capability = torch.backends.cpu.get_cpu_capability()
-    print(f"torch {torch.__version__}, {capability}, {arguments.threads} threads\n")
-    against_eager(cases, arguments.device, arguments.times)
-    if arguments.device != "cpu":
-        against_fill([name for name in cases if name != "empty"], arguments.device)
+    print(f"torch {torch.__version__}, {capability}, {torch.get_num_threads()} threads")
+    heading("Times faster", *(f"{n:,}" for n in sizes), *others)
+    results = {}
+    for case in cases:
+        ratios = results[case] = measure(case, sizes, device, [USUAL, *others], program)
+        usual = (f"{each:.1f}" for each in ratios[USUAL])
+        row(case.label, *usual, *(mean(ratios[column]) for column in others))
+        for column in filter(ratios.get, others if arguments.each else ()):
+            row(f"    {column}", *(f"{each:.2f}" for each in ratios[column]))
+    summarise(results, sizes, others)
 
 
 if __name__ == "__main__":

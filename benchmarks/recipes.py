@@ -1,4 +1,4 @@
-"""Times the recipes and the random factories beside their eager calls, in one process.
+"""Times the recipes beside their eager calls and `torch.compile` of those, in one process.
 
 opmint build && PYTHONPATH=generated python benchmarks/recipes.py [--chart docs/recipes.svg]
 
@@ -6,13 +6,16 @@ The chart needs matplotlib.
 """
 
 import argparse
-import statistics
 from pathlib import Path
+from statistics import geometric_mean
 
 import mint
+import more_recipes_eager
 import recipes_eager
 import torch
-from timing import compare, row, timer
+from timing import compare, heading, row, timer
+
+import opmint
 
 SIZES = ("Small", "Medium", "Large")
 MEDIUM = {
@@ -29,29 +32,42 @@ MEDIUM = {
     "smooth_one_hot": (torch.arange(128) * 31 % 100, 100),
     "tukey_window": (20001,),
 }
-RANDOM = {"rand": (), "randn": (), "randint": (1000,)}
-DTYPES = {"padding_mask": torch.bool, "t5_buckets": torch.int64, "dft_matrix": torch.complex64}
+ARGUMENTS = {
+    name: (recipes_eager.SMALL[name][0], medium, recipes_eager.LARGE[name])
+    for name, medium in MEDIUM.items()
+}
 
 
-def ratio(ours: object, theirs: object, args: tuple, **options: object) -> tuple[float, float]:
-    """How many times faster, and our seconds."""
-    device = str(options["device"])
+def measure(ours: object, eager: object, args: tuple, device: str, compiles: bool) -> list[float]:
+    """Our speed over that of the eager calls, and of those compiled for these sizes."""
     args = tuple(each.to(device) if torch.is_tensor(each) else each for each in args)
-    names = ({"f": f, "args": args, "options": options} for f in (ours, theirs))
-    times = compare(*(timer("f(*args, **options)", each, device) for each in names))
-    return times[1] / times[0], times[0]
+    options = {"dtype": ours(*args, device=device).dtype, "device": torch.device(device)}
+    torch.compiler.reset()
+    functions = [ours, eager, *[torch.compile(eager, dynamic=False)] * compiles]
+    names = ({"f": each, "args": args, "options": options} for each in functions)
+    seconds, *others = compare(*(timer("f(*args, **options)", each, device) for each in names))
+    return [each / seconds for each in others]
 
 
-def measure(name: str, device: str) -> list[tuple[float, float]]:
-    if name in RANDOM:
-        cases = [(*RANDOM[name], (n,)) for n in (8, 2**14, 2**21)]
-        return [
-            ratio(getattr(mint, name), getattr(torch, name), each, device=device) for each in cases
-        ]
-    cases = [recipes_eager.SMALL[name][0], MEDIUM[name], recipes_eager.LARGE[name]]
-    functions = getattr(mint, name), getattr(recipes_eager, name)
-    dtype = DTYPES.get(name, torch.float32)
-    return [ratio(*functions, each, dtype=dtype, device=device) for each in cases]
+def table(
+    title: str, ours: object, eager: object, cases: dict, device: str, compiles: bool
+) -> dict[str, list[float]]:
+    """Prints both ratios at each size, and returns those beside the eager calls."""
+    heading(
+        title,
+        *(f"{size}, {peer}" for peer in ("eager", "compiled")[: 1 + compiles] for size in SIZES),
+    )
+    rows = {}
+    for name, arguments in cases.items():
+        functions = getattr(ours, name), getattr(eager, name)
+        by_size = (measure(*functions, args, device, compiles) for args in arguments)
+        rows[name] = [each for by_peer in zip(*by_size, strict=True) for each in by_peer]
+        row(name, *(f"{each:.1f}" for each in rows[name]))
+    means = [geometric_mean(column) for column in zip(*rows.values(), strict=True)]
+    row("**Geometric mean**", *(f"{each:.1f}" for each in means))
+    both = (f"{geometric_mean(pair):.1f}" for pair in zip(means[::3], means[2::3], strict=True))
+    print(f"\nSmall and large together: {', '.join(both)}")
+    return {name: ratios[:3] for name, ratios in rows.items()}
 
 
 def draw(ratios: dict[str, list[float]], path: Path) -> None:
@@ -78,23 +94,20 @@ def draw(ratios: dict[str, list[float]], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("names", nargs="*", default=[*MEDIUM, *RANDOM])
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--eager-only", action="store_true", help="leave out torch.compile")
     parser.add_argument("--chart", type=Path)
     arguments = parser.parse_args()
-    torch.set_num_threads(arguments.threads)
-    row("Times faster, and our µs", *SIZES)
-    row(*["---"] * 4)
-    ratios = {}
-    for name in arguments.names:
-        results = measure(name, arguments.device)
-        ratios[name] = [each for each, _ in results]
-        row(name, *(f"{each:.1f} ({seconds * 1e6:,.1f})" for each, seconds in results))
-    if recipes := [ratios[name] for name in MEDIUM if name in ratios]:
-        means = [statistics.geometric_mean(column) for column in zip(*recipes, strict=True)]
-        row("Geometric mean of the recipes", *(f"{each:.1f}" for each in means))
-        print(f"\nSmall and large together: {statistics.geometric_mean(means[::2]):.1f}")
+    device, ratios = arguments.device, {}
+    registry = Path(__file__).with_name("more_recipes.yaml")
+    more = opmint.load(registry, "more", cuda="off" if device == "cpu" else "on")
+    for title, ours, eager, known in (
+        ("In the library", mint, recipes_eager, ARGUMENTS),
+        ("Outside it", more, more_recipes_eager, more_recipes_eager.ARGUMENTS),
+    ):
+        if cases := {name: known[name] for name in arguments.names or known if name in known}:
+            ratios |= table(title, ours, eager, cases, device, not arguments.eager_only)
     if arguments.chart:
         draw(ratios, arguments.chart)
 

@@ -7,13 +7,15 @@ from timeit import Timer
 
 import torch
 
-ROUNDS = 41
-SECONDS_PER_ROUND = 0.002
+SECONDS_PER_ROUND = 0.001
+# Slow calls get fewer rounds.
+SECONDS, FEWEST_ROUNDS, MOST_ROUNDS = 0.1, 3, 21
+
+# Gives the seconds for one call, as the mean of so many.
+Timed = Callable[[int], float]
 
 
-def timer(statement: str, names: dict[str, object], device: str) -> Callable[[int], float]:
-    """A function that gives the seconds for one call, as the mean of so many."""
-
+def timer(statement: str, names: dict[str, object], device: str) -> Timed:
     def clock() -> float:
         if device != "cpu":
             torch.accelerator.synchronize()
@@ -23,11 +25,22 @@ def timer(statement: str, names: dict[str, object], device: str) -> Callable[[in
     return lambda calls: runs.timeit(calls) / calls
 
 
-def compare(*timers: Callable[[int], float]) -> list[float]:
+def compare(*timers: Timed) -> list[float]:
     """The median time of each. They take turns, so that all see the same machine."""
-    counts = [max(1, round(SECONDS_PER_ROUND / min(each(1), each(3)))) for each in timers]
-    rounds = [[each(n) for each, n in zip(timers, counts, strict=True)] for _ in range(ROUNDS)]
+    first = [each(1) for each in timers]
+    warm = [
+        each(3) if once < SECONDS / 10 else once for each, once in zip(timers, first, strict=True)
+    ]
+    counts = [max(1, round(SECONDS_PER_ROUND / each)) for each in warm]
+    count = min(max(round(SECONDS / max(warm)), FEWEST_ROUNDS), MOST_ROUNDS)
+    rounds = [[each(n) for each, n in zip(timers, counts, strict=True)] for _ in range(count)]
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def heading(*cells: object) -> None:
+    print()
+    row(*cells)
+    row(*["---"] * len(cells))
 
 
 def row(*cells: object) -> None:

@@ -34,7 +34,7 @@ def device(backend):
 @pytest.fixture(scope="session")
 def lib(backend, abi):
     """The standard library, once for each backend and ABI."""
-    if backend.on_host and abi == "stable":
+    if backend.on_host and abi == "aten":
         pytest.skip("the ABIs share their loops")
     return backend.build(LIBRARY, "mint", abi=abi)
 

@@ -1,7 +1,8 @@
 """The functions that are registered for an operator's dispatch keys."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..registry.model import Operator
 from ..schema.dispatch import ANY_DEVICE, DISPATCH_KEYS, IMPLICIT
@@ -18,6 +19,15 @@ class Backend:
     signature: Signature
     keys: tuple[str, ...]
     statements: tuple[str, ...]
+
+    @property
+    def head(self) -> str:
+        words = set(re.findall(r"\w+", re.sub(r'"[^"]*"', "", " ".join(self.statements))))
+        parameters = (
+            each if each.name in words else replace(each, type=f"[[maybe_unused]] {each.type}")
+            for each in self.signature.parameters
+        )
+        return replace(self.signature, parameters=tuple(parameters)).text()
 
     @property
     def condition(self) -> str:

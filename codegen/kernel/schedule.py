@@ -126,6 +126,9 @@ def reachable(roots: Iterable[Step]) -> list[Step]:
 
 def _without_implied_checks(kernel: Kernel) -> list[Step]:
     """Drop the checks of values whose fault reaches the store on every path, which raises it."""
+    if kernel.reads or kernel.draws:
+        # Once a fault has met a value that the host cannot see, the host would not look for it.
+        return list(kernel.effects)
     sure: set[Node] = set()
     pending = [kernel.stored] if kernel.stored else []
     while pending:

@@ -154,6 +154,8 @@ def _opcheck(call: Call) -> None:
         # torch cannot trace such a Scalar.
         return
     checks = _OPCHECKS[: 3 if has_kernel(call.operator, _META) else 2]
-    compares = ("test_aot_dispatch_dynamic",) * (len(checks) == 3 and _has_values(call))
+    # To that check, NaN differs from itself.
+    is_comparable = len(checks) == 3 and _has_values(call) and not call.run().isnan().any()
+    compares = ("test_aot_dispatch_dynamic",) * is_comparable
     with _blaming(call), warnings.catch_warnings(action="ignore"):
         torch.library.opcheck(call.op, *call.arguments(), test_utils=(*checks, *compares))

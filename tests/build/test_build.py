@@ -1,6 +1,5 @@
 """`opmint build`, as a user runs it."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -9,9 +8,9 @@ import pytest
 
 from opmint.build.toolchain import architecture_flags
 from opmint.cli import main
+from tests.support.manual import examples
 from tests.support.packages import ROOT
 
-README = (ROOT / "README.md").read_text(encoding="utf-8")
 BY_HAND = """
 - func: answer(*, ...) -> Tensor
   dispatch:
@@ -55,7 +54,7 @@ def test_the_example_of_the_readme_builds_from_a_wheel_in_an_awkward_folder(tmp_
 
     folder = tmp_path / "é $x; 'a b': #|"
     folder.mkdir()
-    (folder / "my ops.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", README)[1] + BY_HAND)
+    (folder / "my ops.yaml").write_text(examples("README", "yaml")[0] + BY_HAND)
     (folder / "by hand.cpp").write_text(SOURCE)
     arguments = [
         "build",
@@ -78,7 +77,7 @@ def test_the_example_of_the_readme_builds_from_a_wheel_in_an_awkward_folder(tmp_
 
     # The package runs wherever it is put.
     (folder / "out").rename(tmp_path / "moved")
-    example = re.search(r"(?s)```pycon\n(.*?)```", README)[1]
+    [example] = examples("README", "pycon")
     check = "import doctest\n"
     check += f"test = doctest.DocTestParser().get_doctest({example!r}, {{}}, '', '', 0)\n"
     check += "print(doctest.DocTestRunner().run(test).failed, __import__('my_ops').answer().item())"

@@ -18,7 +18,7 @@ def test_a_program_calls_both_forms(aten_mint, tmp_path):
 
 @pytest.mark.skipif(torch.version.cuda is not None, reason="torch has the real CUDA backend")
 def test_launches_go_to_the_right_device_and_its_current_stream(tmp_path):
-    build(LIBRARY, "mint", on_host=True)
+    build(LIBRARY, "mint", on_host=True, only=("ones", "arange", "new_zeros", "full"))
     launches = run_program("fake_cuda.cpp", "mint_on_host", tmp_path).splitlines()
     assert launches == ["device 0 stream 10", "device 1 stream 11", *["device 1 stream 77"] * 2]
 

@@ -8,14 +8,14 @@ import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
 
 from tests.support.exact import assert_same
-from tests.support.packages import build
+from tests.support.packages import HAS_NVCC, build
 
 HERE = Path(__file__).parent
 
 
 @pytest.fixture(scope="module")
 def ops():
-    return build(HERE / "by_hand.yaml", "by_hand", (HERE / "by_hand.cpp",))
+    return build(HERE / "by_hand.yaml", "by_hand", (HERE / "by_hand.cpp",), cuda=HAS_NVCC)
 
 
 def test_a_hand_written_kernel_gets_every_option_resolved(ops):

@@ -27,7 +27,7 @@ def ops(backend):
     path = BUILT / "random.yaml"
     path.write_text(yaml.safe_dump(entries))
     # nvcc would take longer than the rest, and has met all that these are made of.
-    return backend.build(path, "random_ops", cuda=torch.cuda.is_available())
+    return backend.build(path, "random_ops")
 
 
 @pytest.mark.parametrize("seed", SEEDS)

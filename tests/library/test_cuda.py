@@ -1,7 +1,6 @@
 """What only a real device can show."""
 
 import re
-import subprocess
 from dataclasses import replace
 
 import pytest
@@ -9,9 +8,18 @@ import torch
 
 from opmint.build import flags
 from opmint.build.toolchain import find_toolchain
+from opmint.kernel.functions import FUNCTIONS
 from tests.conftest import skip_without_gpu
 from tests.support.exact import assert_same
-from tests.support.packages import BUILT, HAS_NVCC
+from tests.support.packages import HAS_NVCC, LIBRARY, ROOT, shell
+
+CALLS = " + ".join(f"{name}({'i, ' * each.arity})" for name, each in FUNCTIONS.items())
+REGISTRIES = {
+    **{
+        path.stem: path.read_text() for path in (LIBRARY, *sorted(ROOT.glob("tests/kernel/*.yaml")))
+    },
+    "functions": f"- func: f(int n, *, ...) -> Tensor\n  kernel: 'for i in grid(n): out[i] = {CALLS}'",
+}
 
 
 @pytest.fixture
@@ -19,26 +27,33 @@ def gpu():
     skip_without_gpu()
 
 
+def ptx_of(sources, folder):
+    """They are compiled as one file, since each file costs nvcc some seconds."""
+    (folder / "all.cu").write_text("".join(f'#include "{each}"\n' for each in sources))
+    toolchain = find_toolchain("on")
+    command = flags.cuda_loops(toolchain, replace(toolchain.cuda, architectures=()))
+    assert shell(*command, "--ptx", "all.cu", cwd=folder) == ""
+    return (folder / "all.ptx").read_text()
+
+
 @pytest.mark.skipif(not HAS_NVCC, reason="needs nvcc")
-def test_nvcc_compiles_every_cuda_file(aten_mint):
-    sources = list((BUILT / "mint").rglob("*.cu"))
-    assert sources
-    for source in sources:
-        [compiled] = (BUILT / "mint" / ".build").glob(source.name.replace(".", "_") + "_*.o")
-        assert b".nv_fatbin" in compiled.read_bytes()
+@pytest.mark.parametrize("name", REGISTRIES)
+def test_nvcc_compiles_every_kernel(name, tmp_path):
+    (tmp_path / "r.yaml").write_text(REGISTRIES[name])
+    shell("opmint", "generate", "r.yaml", "--out=.", "--namespace=ops", cwd=tmp_path)
+    sources = sorted(tmp_path.glob("ops/csrc/kernels/*.cu"))
+    entries = re.findall(r"\.entry (\w+)", ptx_of(sources, tmp_path))
+    assert len({re.search(r"ops_kernels(\w+?)4Loop", each)[1] for each in entries}) == len(sources)
 
 
 @pytest.mark.skipif(not HAS_NVCC, reason="needs nvcc")
 @pytest.mark.parametrize(
     ("source", "store"), [("kernels/eye.m.cu", "v4.f32"), ("runtime/cuda.cu", "v[24].[ub]")]
 )
-def test_cuda_kernels_store_16_bytes_at_a_time(aten_mint, tmp_path, source, store):
-    toolchain = find_toolchain("on")
-    command = flags.cuda_loops(toolchain, replace(toolchain.cuda, architectures=()))
-    subprocess.run(
-        [*command, "--ptx", BUILT / "mint/csrc" / source, "-o", tmp_path / "ptx"], check=True
+def test_cuda_kernels_store_16_bytes_at_a_time(tmp_path, source, store):
+    assert re.search(
+        rf"st\.global\.{store}", ptx_of([ROOT / "generated/mint/csrc" / source], tmp_path)
     )
-    assert re.search(rf"st\.global\.{store}", (tmp_path / "ptx").read_text())
 
 
 @pytest.mark.usefixtures("gpu")

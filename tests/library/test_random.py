@@ -159,7 +159,7 @@ def test_the_cuda_code_and_each_dtype_draw_the_same_numbers(mint):
         return package.rand(999, dtype=dtype), package.randn(999, dtype=dtype)
 
     exact = drawn(mint, torch.float64)
-    for package in (mint, build(LIBRARY, "mint", on_host=True)):
+    for package in (mint, build(LIBRARY, "mint", on_host=True, abi="stable")):
         uniform, normal = drawn(package, torch.float32)
         assert_same(uniform, exact[0].float())
         torch.testing.assert_close(normal, exact[1].float(), atol=1e-5, rtol=0)

@@ -1,21 +1,13 @@
-import re
-
 import pytest
 
+from tests.support.manual import examples
 from tests.support.migration import migrated
-from tests.support.packages import ROOT
 
 CONTEXTS = {
     "cpp": ("a.cpp", "void f(const at::Tensor& x, int n) {{\n{}}}\n"),
     "python": ("a.py", "import torch\nfrom torch.autograd import Variable\n{}"),
 }
-EXAMPLES = [
-    (language, diff)
-    for language in CONTEXTS
-    for diff in re.findall(
-        r"```diff\n(.*?)```", (ROOT / f"docs/migration-{language}.md").read_text(), re.DOTALL
-    )
-]
+EXAMPLES = [(each, diff) for each in CONTEXTS for diff in examples(f"migration-{each}", "diff")]
 
 
 @pytest.mark.parametrize(("language", "diff"), EXAMPLES, ids=range(len(EXAMPLES)))

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from opmint.build.flags import LIMITED_API, STABLE_MACROS
 from opmint.build.toolchain import find_toolchain
 from opmint.cli import main
 from tests.support.packages import LIBRARY, shell
@@ -21,9 +22,9 @@ def test_no_warnings(compiler, abi, tmp_path):
         pytest.skip(f"needs {compiler}")
     assert main(["generate", str(LIBRARY), f"--out={tmp_path}", "--only", SOME, "--abi", abi]) == 0
     torch = find_toolchain("off").torch
-    flags = [*WARNINGS, f"-std=c++{torch.standard}", "-fopenmp-simd"]
+    flags = [*WARNINGS, f"-std=c++{torch.standard}", "-fopenmp-simd", "-fvisibility=hidden"]
     flags += ["-isystem", torch.root / "include", "-isystem", sysconfig.get_path("include")]
-    flags += ["-DOPMINT_STABLE"] * (abi == "stable")
+    flags += [f"-D{each}" for each in (*STABLE_MACROS, LIMITED_API) if abi == "stable"]
     # The ABIs share their loops. Python's own headers are for this machine alone.
     sources = [
         each

@@ -79,7 +79,7 @@ def mutants():
     BUILT.mkdir(parents=True, exist_ok=True)
     path = BUILT / "mutants.yaml"
     path.write_text(yaml.safe_dump([mutant(seed) for seed in seeds(8)]))
-    build(path, "mutants", cuda=False)
+    build(path, "mutants", cuda=False, abi="stable")
     return {each.schema.name: each for each in load_registry(path).operators}
 
 
@@ -88,7 +88,7 @@ def test_a_changed_kernel_compiles_and_agrees_with_python(mutants, seed):
     operator, problems = mutants[f"m{seed}"], []
     for example in operator.examples:
         try:
-            check_example(Call("mutants", operator, example, None, torch.device("cpu")), [])
+            check_example(Call("mutants_stable", operator, example, None, torch.device("cpu")), [])
         except Failure as failure:
             problems.append(f"{failure.problem} in {failure.call}")
     # If Python raises in every dtype, the kernel has been seen to raise too.

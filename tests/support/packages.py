@@ -34,9 +34,7 @@ HAS_NVCC = bool(shutil.which("nvcc"))
 def build(registry, namespace, sources=(), on_host=False, only=(), cuda=None, abi="aten"):
     """The imported package. With `on_host`, its CPU tensors are written by its CUDA code."""
     namespace += "_on_host" * on_host + "_stable" * (abi == "stable")
-    if cuda is None:
-        # The ABIs share their .cu files, so without a GPU it is enough to compile them for one.
-        cuda = HAS_NVCC and (abi == "aten" or torch.cuda.is_available())
+    cuda = torch.cuda.is_available() if cuda is None else cuda
     if not (abi == "stable" and PREBUILT):
         _compile(registry, namespace, sources, on_host, only, cuda, abi)
     if str(BUILT) not in sys.path:
@@ -71,6 +69,8 @@ class Backend:
     on_host: bool = False
 
     def build(self, registry, namespace, **options):
+        # The ABIs share their loops, and the stable one's glue compiles far sooner.
+        options.setdefault("abi", "stable" if self.on_host else "aten")
         return build(registry, namespace, on_host=self.on_host, **options)
 
 

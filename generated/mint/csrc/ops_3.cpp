@@ -392,9 +392,9 @@ at::Tensor on_cuda(
 #endif
 
 at::Tensor generated(
-    c10::SymInt n, std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
-    std::optional<at::Layout> layout, std::optional<at::Device> device,
-    std::optional<bool> pin_memory) {
+    c10::SymInt n, [[maybe_unused]] std::optional<at::Generator> generator,
+    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
+    std::optional<at::Device> device, std::optional<bool> pin_memory) {
   opmint::Result result(
       "mint::randperm", /*dtypes=*/0x380080ff, dtype.value_or(at::ScalarType::Long),
       layout.value_or(at::kStrided), device.value_or(at::kCPU), pin_memory.value_or(false));
@@ -485,7 +485,8 @@ at::Tensor& on_cuda(c10::SymInt n, std::optional<at::Generator> generator, at::T
 }
 #endif
 
-at::Tensor& generated(c10::SymInt n, std::optional<at::Generator> generator, at::Tensor& out) {
+at::Tensor& generated(
+    c10::SymInt n, [[maybe_unused]] std::optional<at::Generator> generator, at::Tensor& out) {
   opmint::Result result("mint::randperm", /*dtypes=*/0x380080ff, out);
   result.generate(::mint_kernels::randperm_generator::run, {opmint::plain(opmint::concrete(n))});
   result.finish();
@@ -1274,9 +1275,10 @@ at::Tensor select(
 }
 
 at::Tensor generated(
-    const at::Tensor& seed, c10::SymIntArrayRef size, std::optional<at::Generator> generator,
-    std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
-    std::optional<at::Device> device, std::optional<bool> pin_memory) {
+    const at::Tensor& seed, c10::SymIntArrayRef size,
+    [[maybe_unused]] std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    std::optional<at::Layout> layout, std::optional<at::Device> device,
+    std::optional<bool> pin_memory) {
   opmint::Result result(
       "mint::_seeded_rand_generator", /*dtypes=*/0x86e0,
       dtype ? *dtype : c10::get_default_dtype_as_scalartype(), layout.value_or(at::kStrided),
@@ -1314,7 +1316,7 @@ at::Tensor select(
 
 at::Tensor generated(
     const at::Tensor& seed, double mean, double std_, c10::SymIntArrayRef size,
-    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    [[maybe_unused]] std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   opmint::Result result(
@@ -1458,7 +1460,7 @@ at::Tensor select(
 
 at::Tensor generated(
     const at::Tensor& seed, const at::Tensor& self, const at::Tensor& high,
-    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    [[maybe_unused]] std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   opmint::Result result(
@@ -1514,7 +1516,7 @@ at::Tensor select(
 
 at::Tensor generated(
     const at::Tensor& seed, const at::Tensor& self, const at::Tensor& high,
-    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    [[maybe_unused]] std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   opmint::Result result(
@@ -1570,7 +1572,7 @@ at::Tensor select(
 
 at::Tensor generated(
     const at::Tensor& seed, const at::Scalar& low, const at::Scalar& high, c10::SymIntArrayRef size,
-    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    [[maybe_unused]] std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   opmint::Result result(
@@ -1645,7 +1647,7 @@ at::Tensor on_cuda(
 #endif
 
 at::Tensor generated(
-    const at::Tensor& seed, c10::SymInt n, std::optional<at::Generator> generator,
+    const at::Tensor& seed, c10::SymInt n, [[maybe_unused]] std::optional<at::Generator> generator,
     std::optional<at::ScalarType> dtype, std::optional<at::Layout> layout,
     std::optional<at::Device> device, std::optional<bool> pin_memory) {
   opmint::Result result(
@@ -1682,7 +1684,7 @@ at::Tensor select(
 
 at::Tensor generated(
     const at::Tensor& seed, c10::SymIntArrayRef size, double mean, double std_, double a, double b,
-    std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
+    [[maybe_unused]] std::optional<at::Generator> generator, std::optional<at::ScalarType> dtype,
     std::optional<at::Layout> layout, std::optional<at::Device> device,
     std::optional<bool> pin_memory) {
   opmint::Result result(

@@ -95,7 +95,7 @@ def test_what_is_no_site(code, tmp_path):
         ("#define MAKE(f) at::f(n, x.options())", "The macro hides"),
         ("x.to(thing.options);", "may be options"),
         ("at::zeros(n, rest...);", "parameter pack"),
-        ("at::zeros(n, " + "(" * 3000 + "f(" * 3000 + ")" * 6000 + ");", "too deeply"),
+        ("at::zeros(n, " + "(" * 240 + "f(" * 240 + ")" * 480 + ");", "too deeply"),
     ],
     ids=lambda value: value[:20],
 )

@@ -1,7 +1,10 @@
 """What `migrate --to stable` writes, and what it leaves to a person."""
 
+import re
+
 import pytest
 
+from tests.support.manual import page
 from tests.support.migration import contents, migrate, migrated, write
 
 FILE = """\
@@ -24,18 +27,11 @@ def translated(statement, folder):
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("at::empty({n}, x.options())", "new_empty(x, {n})"),
-        ("at::zeros({n}, x.options().dtype(at::kLong))", "new_zeros(x, {n}, ScalarType::Long)"),
+        *re.findall(r"(?m)^\| `(.*\))` \| `(.*\))` \|$", page("migration-stable")),
         ("torch::ones(size, x.options())", "fill_(new_empty(x, size), 1)"),
         ("at::zeros({n}, torch::kI32)", "full({n}, 0, ScalarType::Int)"),
-        ("at::full({n}, 7)", "full({n}, 7, ScalarType::Long)"),
         ("at::empty({n}, at::device(at::kCUDA))", "empty({n}, {}, {}, DeviceType::CUDA)"),
         ("at::empty({n}, x.options().pinned_memory(true))", "new_empty(x, {n}, {}, {}, {}, true)"),
-        ("at::zeros_like(x)", "fill_(empty_like(x), 0)"),
-        (
-            "at::from_blob(p, {n, 3}, at::kInt)",
-            "from_blob(p, {n, 3}, {3, 1}, DeviceType::CPU, ScalarType::Int)",
-        ),
         ("x.data_ptr<const float>()", "x.const_data_ptr<float>()"),
         ('TORCH_CHECK(x.type().is_cuda(), "a")', 'STD_TORCH_CHECK(x.is_cuda(), "a")'),
     ],

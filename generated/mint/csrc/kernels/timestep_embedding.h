@@ -55,6 +55,7 @@ struct Loop {
       const auto value_6 = py.read(steps_elements, b * value_3, steps_integers);
       return grid.inner([&](auto c, int lane) {
         const auto holds_3 = c >= value;
+        py.check(holds_3);
         const auto holds_4 = !holds_3;
         py.require(
             py.select(holds_4, holds, true), "`steps` must have ", 1, " dimension(s), but has ",

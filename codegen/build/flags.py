@@ -10,6 +10,9 @@ CUDA_LOOP_OPTIONS = ("--fmad=false", "-Xcompiler=-ffp-contract=off")
 # The oldest releases that a stable build runs with: torch 2.11, and Python 3.11.
 STABLE_MACROS = ("OPMINT_STABLE", "TORCH_TARGET_VERSION=0x020b000000000000")
 LIMITED_API, LIMITED_TAG = "Py_LIMITED_API=0x030b0000", "cp311"
+# GCC would move a call back into the branch that uses it, turn selects on one condition back into
+# branches, and copy a large body where `flatten` does not inline it.
+_KEEP_VECTORISABLE = ("-fno-tree-sink", "-fno-thread-jumps", "-fno-ipa-sra")
 _COMMON = ("-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
 
 
@@ -30,9 +33,8 @@ def loop_options(is_clang: bool) -> list[str]:
         "-ffp-contract=off",
         # Untaken branches are computed too, where they may overflow or be invalid.
         *("-fwrapv", "-fno-trapping-math", "-fno-math-errno"),
-        # GCC would move a call back into the branch that uses it, and then not vectorise the loop.
         # clang would warn of each loop that it leaves scalar.
-        "-Wno-pass-failed" if is_clang else "-fno-tree-sink",
+        *(["-Wno-pass-failed"] if is_clang else _KEEP_VECTORISABLE),
     ]
 
 

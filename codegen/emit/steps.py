@@ -14,7 +14,8 @@ from ..kernel.ir import (
     Node,
     Step,
 )
-from ..kernel.precision import Precision, relaxed_calls
+from ..kernel.plateaus import edges
+from ..kernel.precision import Precision, relaxed_calls, waves
 from ..kernel.runs import cuts
 from ..kernel.schedule import Place, Schedule, is_inline, place_of, shared_steps
 from ..kernel.tables import Table, tables
@@ -37,7 +38,7 @@ _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
 ANCHOR, LANE = "anchor", "lane"
 _OWN_NAMES = f"""{ANCHOR} {LANE} args call each_list each_tensor grid has_complex is_complex hoist
-py run shape switches visit kAxes kHasRanges kHasRough kSwitches""".split()
+py run shape switches visit kAxes kHasEdges kHasRanges kLeast kSwitches""".split()
 # Among the fields, the key of the seed, which no argument can have.
 SEED = ""
 _LONGEST_INLINED = 60
@@ -59,6 +60,13 @@ class Printer:
         columns = ((node, table) for table in self.tables for node in table.columns)
         self._columns = {node: (slot, table) for slot, (node, table) in enumerate(columns)}
         self._keys = [table.over for table in self.tables if isinstance(table.over, Node)]
+        self._waves = {
+            each
+            for each in waves(schedule, self.relaxed)
+            if self._columns.keys().isdisjoint(each.args[1:])
+        }
+        self._in_waves = {side for each in self._waves for side in each.args[1:]}
+        self.edges = edges(schedule)
         self._cases = cases(schedule)
         self._shared = shared_steps(schedule)
         self._untested: dict[Node, str] = {}
@@ -108,6 +116,8 @@ class Printer:
         for step in steps:
             match step:
                 case Node():
+                    if step in self.edges:
+                        lines.append(f"grid.edge({self._list(self.edges[step])});")
                     lines += self._define(step, stage)
                 case Check():
                     shown = step.operands[1:] if step.guard.is_constant else step.operands
@@ -140,7 +150,7 @@ class Printer:
 
     def _define(self, node: Node, stage: int) -> list[str]:
         is_marked = node in self._columns or node in self._cases or node in self._keys
-        if is_inline(node) or (node.op in _VARIABLES and not is_marked):
+        if is_inline(node) or node in self._in_waves or (node.op in _VARIABLES and not is_marked):
             return []
         given = self._given(node)
         text, binding = (given, _ATOM) if given else self._expression(node)
@@ -220,6 +230,12 @@ class Printer:
             if node in self.cuts:
                 left, right = (ANCHOR, right) if node.args[0].op == "index" else (left, ANCHOR)
             return f"{left} {symbol} {right}", binding
+        if node in self._waves:
+            condition, then, _ = node.args
+            is_cosine = (
+                self.text(condition) if then.op == "cos" else f"!{self.text(condition, _ATOM)}"
+            )
+            return f"py.cos_or_sin({is_cosine}, {self.text(then.args[0])})", _ATOM
         arguments = [self.text(arg) for arg in node.args]
         if node.op == "provided":
             arguments.append(f"opmint::Fault::{node.detail}")

@@ -16,21 +16,23 @@ class Function:
     arity: int = 1
     # Whether runtime/special.h has it, for want of one in the C library.
     special: bool = False
+    # Whether runtime/fast.h and bounds.h have a `Rough` version of it.
+    rough: bool = False
 
 
 FUNCTIONS = {
     function.name: function
     for function in (
         Function("sqrt", "rising"),
-        Function("exp", "rising", 22),
+        Function("exp", "rising", 22, rough=True),
         Function("exp2", "rising", 35),
         Function("expm1", "rising", 35),
         Function("log", "rising", 22),
         Function("log2", "rising", 35),
         Function("log10", "rising", 35),
         Function("log1p", "rising", 35),
-        Function("sin", "wave", 22),
-        Function("cos", "wave", 22),
+        Function("sin", "wave", 22, rough=True),
+        Function("cos", "wave", 22, rough=True),
         Function("tan", "unknown", 35),
         Function("asin", "rising", 35),
         Function("acos", "unknown", 35),
@@ -42,9 +44,9 @@ FUNCTIONS = {
         Function("erfc", "unknown", 35),
         Function("lgamma"),
         Function("i0", special=True),
-        Function("erfinv", "rising", special=True),
-        Function("erfcinv", special=True),
-        Function("pow", "by_corners", 22, arity=2),
+        Function("erfinv", "rising", special=True, rough=True),
+        Function("erfcinv", special=True, rough=True),
+        Function("pow", "by_corners", 22, arity=2, rough=True),
         Function("atan2", vectorised_since=35, arity=2),
         Function("hypot", vectorised_since=35, arity=2),
         Function("copysign", arity=2),

@@ -39,7 +39,10 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
             needs.update(dict.fromkeys(step.operands, Precision.LIBRARY))
     calls = {}
     factors: dict[Node, int] = {}
+    drawn: set[Node] = set()
     for node in innermost:
+        if isinstance(node, Node) and (node.op == "uniform" or not drawn.isdisjoint(node.args)):
+            drawn.add(node)
         if isinstance(node, Node) and node.op == "normal":
             # A draw has no exact value to keep to, so only the result's own digits count.
             is_smooth = needs.get(node, Precision.LIBRARY) < Precision.LIBRARY
@@ -48,7 +51,10 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
             continue
         function = FUNCTIONS.get(node.op)
         if function and (function.vectorised_since or function.special) and node.kind & Kind.FLOAT:
-            calls[node] = needs[node] if function.trend == "wave" else Precision.VECTOR
+            calls[node] = needs[node] if function.rough else Precision.VECTOR
+            if function.rough and function.special and node in drawn:
+                # The quantile of a draw is a draw.
+                calls[node] = Precision.ROUGH
             factors[node] = calls[node] is Precision.ROUGH
         else:
             counts = [factors.get(arg, 0) for arg in node.args]
@@ -56,6 +62,22 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
     if factors.get(stored, 0) > MAX_ROUGH_FACTORS:
         return dict.fromkeys(calls, Precision.VECTOR)
     return calls
+
+
+def waves(schedule: Schedule, relaxed: dict[Node, Precision]) -> set[Node]:
+    """The choices between the sine and the cosine of one angle, which one polynomial can serve."""
+
+    def is_wave(node: Node) -> bool:
+        sides = node.args[1:]
+        return (
+            node.op == "select"
+            and {each.op for each in sides} == {"sin", "cos"}
+            and sides[0].args == sides[1].args
+            and all(relaxed.get(each) is Precision.ROUGH for each in sides)
+            and all(schedule.uses[each].total() == 1 for each in sides)
+        )
+
+    return {node for node in schedule.uses if is_wave(node)}
 
 
 def _need_of_operand(node: Node, place: int) -> Precision:

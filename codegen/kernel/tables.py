@@ -20,7 +20,9 @@ _FEW = 3
 _SUMS = ("index", "add", "sub", "neg", "abs", "min", "max", "select")
 _COSTS = {
     **dict.fromkeys((*FUNCTIONS, "normal", "gcd", "isqrt", "coordinate"), 20),
-    **dict.fromkeys(("div", "floordiv", "mod", "read", "item", "uniform", "randrange"), 4),
+    # A vector of them is a gather.
+    "read": 12,
+    **dict.fromkeys(("div", "floordiv", "mod", "item", "uniform", "randrange"), 4),
     **{"copysign": 1, "sqrt": 4, "result": 100, "index": 0},
 }
 

@@ -69,7 +69,8 @@ struct Cells {
     int64_t extents[kMaxAxes];
     Filled::extents_in(job, extents);
     alignas(64) char buffers[Filled::kCount][Grid::kPiece * 8];
-    Fast<Int, Switches, false> py;
+    // A wide loop may truncate these values.
+    Fast<Int, Switches, sizeof(Int) == 4 ? Accuracy::Vector : Accuracy::Library> py;
     Grid grid(job.columns, extents, begin, end, buffers);
     static_cast<const Body*>(body)->run(py, grid);
   }

@@ -1,10 +1,12 @@
 // Written by scripts/fits.py. `pick` chooses among the coefficients of the pieces.
 #pragma once
 
+#include <cmath>
+
 #include "base.h"
 
 // clang-format off
-namespace opmint::special {
+namespace opmint {
 
 template <class Pick>
 OPMINT_INLINE double i0_fit(double t, Pick pick) {
@@ -68,4 +70,35 @@ OPMINT_INLINE double erfinv_fit(double t, Pick pick) {
   return sum;
 }
 
-} // namespace opmint::special
+template <class Pick>
+OPMINT_INLINE double erfinv_fit(double t, Pick pick, Rough) {
+  double sum = pick(-1.2570814414523687e-11, -8.639498032633534e-07, 6.642739922442685e-12, 1.5382194542089574e-17);
+  sum = ::fma(sum, t, pick(2.454443810090262e-11, 7.425246823208048e-06, -4.509120159770234e-11, -3.169634379300413e-16));
+  sum = ::fma(sum, t, pick(1.0156032841213538e-09, -1.5910081976345893e-05, 1.7446113662366298e-10, 6.593272478411137e-16));
+  sum = ::fma(sum, t, pick(-6.03794107897791e-09, -2.4483119733639485e-06, -1.1863669209403315e-09, 2.096752756320775e-14));
+  sum = ::fma(sum, t, pick(-2.288676337545434e-08, 7.993957098851487e-05, 8.750169630994813e-09, -2.283053655337735e-13));
+  sum = ::fma(sum, t, pick(4.530285385416284e-07, -0.00022705745513462364, -5.44863835416077e-08, 7.970725195790138e-12));
+  sum = ::fma(sum, t, pick(-1.7512705345477742e-06, 0.0004303294191231569, 3.1403942803745777e-07, -2.771763492476316e-10));
+  sum = ::fma(sum, t, pick(-1.2724657205966752e-05, -0.0006792593994080978, -1.6182284600035706e-06, 7.461876446711402e-09));
+  sum = ::fma(sum, t, pick(0.00019506747008574162, 0.001093511575158475, 6.054884752379111e-06, -1.8604612218472798e-07));
+  sum = ::fma(sum, t, pick(-0.0008361719609961192, -0.0020632511112343584, 6.283605658175505e-06, 4.524161930792897e-06));
+  sum = ::fma(sum, t, pick(-0.0057381394682137375, 0.003276864248562891, -0.0005126546662814033, -0.00010973732148659883));
+  sum = ::fma(sum, t, pick(0.24163040075215605, 1.0073688154799556, 1.008595621417649, 1.0027414294390893));
+  sum = ::fma(sum, t, pick(1.623542006937533, 3.3354857170835537, 6.869019651871007, 17.92297821638799));
+  return sum;
+}
+
+OPMINT_INLINE double exp_fit(double t, Rough) {
+  double sum = 2.5101165018623754e-05;
+  sum = ::fma(sum, t, 0.0002014117512509766);
+  sum = ::fma(sum, t, 0.001388780737179447);
+  sum = ::fma(sum, t, 0.008332250262901731);
+  sum = ::fma(sum, t, 0.04166668111334431);
+  sum = ::fma(sum, t, 0.16666681136218311);
+  sum = ::fma(sum, t, 0.49999999947920754);
+  sum = ::fma(sum, t, 0.9999999947835464);
+  sum = ::fma(sum, t, 1.0);
+  return sum;
+}
+
+} // namespace opmint

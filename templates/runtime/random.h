@@ -52,7 +52,7 @@ struct Stream {
     const float area = static_cast<float>(fraction(word & kHigh40) + 0x1p-41);
     const int32_t odd = static_cast<int32_t>(word << 1 & 0x1ffffff) - 0xffffff;
     const float angle = static_cast<float>(odd) * static_cast<float>(special::kPi * 0x1p-25);
-    return ::sqrtf(-2 * vector::logf(area)) * special::small_sine(angle);
+    return ::sqrtf(-2 * vector::logf(area)) * rough::small_sine(angle);
   }
 
   // An integer below `span`, where 0 stands for 2^64. No value is favoured by more than 2^-32.
@@ -70,10 +70,7 @@ struct Stream {
 
   // The leading 52 bits, in [0, 1). AVX2 has no conversion from 64-bit integers.
   OPMINT_INLINE static double fraction(uint64_t word) {
-    const uint64_t pattern = word >> 12 | 0x3ff0000000000000;
-    double value;
-    __builtin_memcpy(&value, &pattern, 8);
-    return value - 1;
+    return same_bits<double>(word >> 12 | 0x3ff0000000000000) - 1;
   }
 };
 

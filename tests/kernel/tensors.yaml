@@ -79,3 +79,13 @@
         total += t[k]
     for i in grid(t.shape[0]):
         out[i] = t[i] - total
+
+- func: stretches(Tensor marks, int n, int reach, Scalar s, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(marks.shape[0], n):
+        if j == marks[i]:
+            out[i, j] = s
+        elif 0 <= 3 * i - (j - 200) < reach:
+            out[i, j] = i
+        else:
+            out[i, j] = marks[i] > -j + n

@@ -50,6 +50,10 @@ FORMULAS = {
     **{name: f"{name}(x[i], x[i - 1])" for name in BINARY},
     "pow": "abs(x[i]) ** x[i - 1]",
     "product": "-sin(x[i]) * cos(x[i]) * 3 * sin(x[i])",
+    "wave": "cos(x[i]) if i % 3 else sin(x[i])",
+    "tiny_exp": "exp(x[i]) * 1e300",
+    "huge_exp": "exp(x[i]) * 1e-300",
+    "power_of": "x[0] ** x[i]",
     "cancelling": "1 - cos(x[i])",
     "bucket": "int(log(x[i]) / log(16.0) * 8)",
 }
@@ -134,6 +138,34 @@ def test_float32_sines_hold_at_any_angle_and_beside_their_zeros(ops, device, rea
         assert_within(op(xs, device=device), [exact(mpmath.mpf(x)) for x in xs], 1)
 
 
+def test_a_choice_of_sine_or_cosine(ops, device):
+    xs = samples(-1e4, 1e4)
+    exact = [(mpmath.cos if i % 3 else mpmath.sin)(x) for i, x in enumerate(xs)]
+    assert_within(ops.of_wave(xs, device=device), exact, 1)
+    assert_within(ops.of_wave(xs, dtype=torch.float64, device=device), exact, 4)
+
+
+def test_float32_powers_hold_over_all_their_range(ops, device):
+    for op, xs, exact in [
+        (ops.of_exp, samples(-87, 88), mpmath.exp),
+        (ops.of_tiny_exp, samples(-725, -610)[:150], lambda x: mpmath.exp(x) * 1e300),
+        (ops.of_huge_exp, [*samples(610, 709)[:150], 709.78], lambda x: mpmath.exp(x) * 1e-300),
+        (ops.of_power_of, [10.0, *samples(-37, 38)], lambda x: 10**x),
+        (ops.of_power_of, [1 + 2**-40, *samples(-1e13, 1e13)], lambda x: (1 + 2**-40) ** x),
+        (ops.of_erfcinv, [1.7**-k for k in range(1, 1400, 9)], erfcinv),
+        (ops.of_erfinv, [math.tanh(k / 30) for k in range(1, 500)], mpmath.erfinv),
+    ]:
+        assert_within(op(xs, device=device), [exact(mpmath.mpf(x)) for x in xs], 1)
+
+
+@pytest.mark.parametrize("base", [2.0, 10.0, 1.0, 0.0, -0.0, -2.0, math.inf, math.nan])
+@pytest.mark.parametrize("exponents", [[0.0, 1.0, 2.0, 3.0, 9.0, -5000.0], [math.inf, math.nan]])
+def test_a_power_that_float32_holds_is_exact(ops, device, base, exponents):
+    xs = [base, *exponents]
+    expected = torch.tensor(base, dtype=torch.float64) ** torch.tensor(xs, dtype=torch.float64)
+    assert_same(ops.of_power_of(xs, device=device), expected.float())
+
+
 def test_a_sine_that_is_subtracted_keeps_float64(ops, device):
     xs = samples(0.5e-3, 1e-3)[:150]
     assert_within(ops.of_cancelling(xs, device=device), [1 - mpmath.cos(x) for x in xs], 1)
@@ -153,7 +185,7 @@ def test_where_python_would_raise_the_result_is_infinite_or_nan(ops, device, dty
         (ops.of_sqrt, [-1.0, -0.0], [nan, -0.0]),
         (ops.of_sin, [inf, nan, -0.0], [nan, nan, -0.0]),
         (ops.of_sin, [-0.0, 0.0], [-0.0, 0.0]),
-        (ops.of_exp, [1e3, -inf], [inf, 0.0]),
+        (ops.of_exp, [1e3, inf, -inf, nan, 0.0], [inf, inf, 0.0, nan, 1.0]),
         (ops.of_erfinv, [1.0, -1.0, 2.0, nan, -0.0], [inf, -inf, nan, nan, -0.0]),
         (ops.of_erfcinv, [0.0, 2.0, 1.0, -1.0, 3.0], [inf, -inf, 0.0, nan, nan]),
         (ops.of_i0, [0.0, -inf, 715.0, nan], [1.0, inf, inf, nan]),

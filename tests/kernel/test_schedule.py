@@ -5,6 +5,7 @@ import pytest
 from opmint.kernel.cases import cases
 from opmint.kernel.ir import BEFORE, INVARIANT, Node
 from opmint.kernel.lower import lower
+from opmint.kernel.plateaus import edges
 from opmint.kernel.precision import Precision, relaxed_calls
 from opmint.kernel.schedule import schedule
 from opmint.kernel.tables import tables
@@ -61,7 +62,10 @@ def test_a_loop_is_compiled_twice_only_where_that_saves_work(value, count):
         ("-sin(j) * x if i else 0.0", Precision.ROUGH),
         ("sin(j) + 1", Precision.VECTOR),
         ("1 / sin(j)", Precision.VECTOR),
-        ("exp(j)", Precision.VECTOR),
+        ("exp(j)", Precision.ROUGH),
+        ("log(j)", Precision.VECTOR),
+        ("erfinv(j / n) + x", Precision.VECTOR),
+        ("erfinv(uniform()) + x", Precision.ROUGH),
         (" * ".join(["sin(j)"] * 9), Precision.VECTOR),
         ("sin(j) if sin(j) > 0 else 0.0", None),
         ("floor(sin(j))", None),
@@ -89,6 +93,24 @@ def test_a_function_is_only_as_exact_as_its_use_needs(value, precision):
 def test_a_costly_value_that_would_be_repeated_is_tabled(value, overs):
     found = [each.over for each in tables(scheduled(f"out[h, i, j] = {value}"))]
     assert sorted(each.op if isinstance(each, Node) else each for each in found) == overs
+
+
+@pytest.mark.parametrize(
+    ("value", "count"),
+    [
+        ("exp(h) if i == j else x", 1),
+        ("0 <= i - j < n", 2),
+        ("j < x and i > -j", 2),
+        ("j if j < i else 0", 0),
+        ("2 * j < i or j == h", 0),
+        ("j + j < i", 0),
+        ("j + x < i", 0),
+        ("j == s * 1j", 0),
+        ("uniform() if j < i else 0.0", 0),
+    ],
+)
+def test_a_row_is_cut_where_only_steady_tests_use_its_index(value, count):
+    assert len(edges(scheduled(f"out[h, i, j] = {value}"))) == count
 
 
 def test_a_test_that_guards_a_risk_is_bounded_on_each_side():

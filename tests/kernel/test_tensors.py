@@ -11,7 +11,7 @@ from torch.autograd import forward_ad
 
 from opmint.verify import reference
 from opmint.verify.stores import Refused
-from tests.support.exact import FLOATING, INTEGRAL, assert_same
+from tests.support.exact import ALL, FLOATING, INTEGRAL, assert_same
 from tests.support.packages import build
 
 REGISTRY = Path(__file__).with_name("tensors.yaml")
@@ -126,6 +126,21 @@ def test_tables_over_axes_and_keys(ops, device, dtype):
         check(ops, device, "bands", dtype, n=30, m=50, step=step, period=period)
     for size in ([], [1], [50], [3, 2, 11], [0, 4]):
         check(ops, device, "pixels", dtype, size=size)
+
+
+@pytest.mark.parametrize("dtype", ALL)
+def test_long_rows_that_change_at_a_few_places(ops, device, dtype):
+    whole = T([0, 1, 7, 399, 400, 401, -1, 2**63 - 1, -(2**63)])
+    fractions = T(
+        [0.0, 0.5, 7.0, 7 - 2**-50, 399.5, 1e300, math.nan, math.inf, -math.inf],
+        dtype=torch.float64,
+    )
+    for marks, reach, s in [(whole, 1, 5), (whole, 2**62, 2.5), (fractions, 33, 9), (whole, 0, 1j)]:
+        check(ops, device, "stretches", dtype, marks=marks, n=401, reach=reach, s=s)
+
+
+def test_threads_may_begin_inside_such_a_row(ops, device):
+    check(ops, device, "stretches", torch.int16, marks=torch.arange(90) * 9, n=777, reach=99, s=-3)
 
 
 def test_an_index_that_the_shapes_put_out_of_bounds_is_found_on_the_host(ops, device):

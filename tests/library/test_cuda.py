@@ -18,7 +18,7 @@ REGISTRIES = {
     **{
         path.stem: path.read_text() for path in (LIBRARY, *sorted(ROOT.glob("tests/kernel/*.yaml")))
     },
-    "functions": f"- func: f(int n, *, ...) -> Tensor\n  kernel: 'for i in grid(n): out[i] = {CALLS}'",
+    "functions": f"- func: f(*, ...) -> Tensor\n  kernel: 'for i in grid(9): out[i] = {CALLS}'",
 }
 
 

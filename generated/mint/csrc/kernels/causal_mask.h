@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = true;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 queries;
@@ -31,6 +32,7 @@ struct Loop {
     return grid.outer(0, [&](auto q) {
       const auto value = q + width - queries;
       return grid.inner([&](auto k, int) {
+        grid.edge(k, value);
         return py.select(k <= value, 0.0, lowest);
       });
     });

@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = true;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;
   using Tables = opmint::Tables<>;
 
   template <class Visit>
@@ -23,6 +24,7 @@ struct Loop {
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
     return grid.outer(0, [&](auto i) {
       return grid.inner([&](auto j, int) {
+        grid.edge(j, i);
         return py.to_int(i == j);
       });
     });

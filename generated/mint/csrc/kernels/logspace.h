@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 1;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = false;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 gaps;
@@ -49,7 +50,7 @@ struct Loop {
       const auto k = py.select(early, i, i - gaps);
       const auto value_3 = py.select(early, first, last) + py.select(
           k != 0, py.div(value_2 * k, gaps), 0.0);
-      return py.power(radix, value_3, opmint::Vector());
+      return py.power(radix, value_3, opmint::Rough());
     }, value);
   }
 };

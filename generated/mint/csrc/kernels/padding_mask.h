@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = true;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 value;
@@ -42,6 +43,7 @@ struct Loop {
           " of `lengths`, whose size is ", value);
       const auto value_3 = py.read(lengths_elements, b * value_2, lengths_integers);
       return grid.inner([&](auto p, int) {
+        grid.edge(p, value_3);
         return py.to_int(p < value_3);
       });
     });

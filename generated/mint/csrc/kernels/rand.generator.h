@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 1;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = false;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 dtype_is_complex;

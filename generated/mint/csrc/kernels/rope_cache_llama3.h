@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = true;
+  static constexpr bool kHasEdges = false;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<opmint::Table<0b10, 0, 1>>;
 
   opmint::Number64 dim;
@@ -45,9 +46,7 @@ struct Loop {
         const auto value_3 = grid.table(
             opmint::Column<0, 0b10>(), rate * (keep + py.div(1 - keep, factor)), lane);
         const auto angle = p * value_3;
-        const auto value_4 = py.select(
-            c < half, py.cos(angle, opmint::Rough()), py.sin(angle, opmint::Rough()));
-        return value_4;
+        return py.cos_or_sin(c < half, angle);
       });
     });
   }

@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = true;
+  static constexpr bool kHasEdges = false;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<opmint::Table<0b10, 0, 1>>;
 
   opmint::Number64 dim;
@@ -34,9 +35,7 @@ struct Loop {
             lane);
         const auto angle = p * value_2;
         py.check(angle);
-        const auto value_3 = py.select(
-            value != 0, py.cos(angle, opmint::Rough()), py.sin(angle, opmint::Rough()));
-        return value_3;
+        return py.cos_or_sin(value != 0, angle);
       });
     });
   }

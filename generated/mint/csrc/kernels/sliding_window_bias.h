@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = true;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 queries;
@@ -32,6 +33,8 @@ struct Loop {
       const auto value = q + keys - queries;
       return grid.inner([&](auto k, int) {
         const auto value_2 = value - k;
+        grid.edge(0, value_2);
+        grid.edge(reach, value_2);
         const auto value_3 = py.select(
             py.select(0 <= value_2, value_2 < reach, false), 0.0, -HUGE_VAL);
         return value_3;

@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = true;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 classes;
@@ -50,6 +51,7 @@ struct Loop {
           py.read(labels_elements, b * value_2, labels_integers), 0, opmint::Case<0>());
       py.require(py.select(0 <= value_5, value_5 < classes, false), "label out of range");
       return grid.inner([&](auto c, int) {
+        grid.edge(c, value_5);
         return value_3 + value_4 * py.to_int(value_5 == c);
       });
     });

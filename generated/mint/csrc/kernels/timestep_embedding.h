@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = true;
+  static constexpr bool kHasEdges = false;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<opmint::Table<0b10, 0, 1>>;
 
   opmint::Number64 cos_first;
@@ -68,10 +69,8 @@ struct Loop {
             py.exp(py.div(value_4 * py.mod(c, half), value_5), opmint::Vector()), lane);
         const auto angle = value_6 * value_7;
         py.check(holds_4, angle);
-        const auto value_8 = py.select(
-            (c < half) == cos_first, py.cos(angle, opmint::Rough()),
-            py.sin(angle, opmint::Rough()));
-        return py.select(holds_3, 0.0, value_8);
+        const auto value_8 = py.select(holds_3, 0.0, py.cos_or_sin((c < half) == cos_first, angle));
+        return value_8;
       });
     });
   }

@@ -10,7 +10,8 @@ struct Loop {
   static constexpr int kAxes = 1;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
-  static constexpr bool kHasRough = false;
+  static constexpr bool kHasEdges = false;
+  static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 mean;
@@ -41,7 +42,7 @@ struct Loop {
     return grid.inner([&](auto, int lane) {
       const auto position = grid.position(lane);
       const auto tail = py.min(near - value_4 * py.uniform(py.stream(seed, 0), position), value_5);
-      const auto value_6 = py.min(py.max(mean + unit * py.erfcinv(tail, opmint::Vector()), a), b);
+      const auto value_6 = py.min(py.max(mean + unit * py.erfcinv(tail, opmint::Rough()), a), b);
       return value_6;
     });
   }

@@ -52,6 +52,13 @@ struct alignas(2 * sizeof(T)) Complex {
   T real, imag;
 };
 
+template <class To, class From>
+OPMINT_INLINE To same_bits(const From& from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
 // Carries a type where a value is passed or returned.
 template <class T>
 struct Tag {
@@ -77,6 +84,8 @@ struct Case {};
 // How exactly a math function must be computed. Without either, it is the C library's.
 struct Vector {}; // To 4 ulp.
 struct Rough {};  // For a result of 32 bits or fewer, to 2^-27.
+// The least exact of those that a version of a loop makes use of.
+enum class Accuracy : uint8_t { Library, Vector, Rough };
 
 // Why a value could not be computed.
 enum class Fault : uint8_t {

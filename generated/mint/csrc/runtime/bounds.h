@@ -166,15 +166,11 @@ struct Bounds {
   static Interval bit_count(In a) { return Interval::integers(0, 64, a.doubts); }
   static Interval bit_length(In a) { return bit_count(a); }
 
-#define OPMINT_DEFINE(name, trend)                                          \
-  static Interval name(In a) {                                              \
-    return trend(a, [](double x) { return library::name(x); });             \
-  }                                                                         \
-  static Interval name(In a, Vector) { return name(a).with(kApproximate); } \
-  static Interval name(In a, Rough) {                                       \
-    const bool large = !(a.reach() <= special::kMaxRoughAngle);             \
-    return name(a, Vector()).doubting(large, kLargeAngle);                  \
-  }
+#define OPMINT_DEFINE(name, trend)                              \
+  static Interval name(In a) {                                  \
+    return trend(a, [](double x) { return library::name(x); }); \
+  }                                                             \
+  static Interval name(In a, Vector) { return name(a).with(kApproximate); }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
 #define OPMINT_DEFINE(name, trend)                                              \
@@ -184,6 +180,19 @@ struct Bounds {
   static Interval name(In a, In b, Vector) { return name(a, b).with(kApproximate); }
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
+
+  static Interval sin(In a, Rough) {
+    return sin(a, Vector()).doubting(!(a.reach() <= rough::kMaxAngle), kNotRough);
+  }
+  static Interval cos(In a, Rough) { return sin(a, Rough()); }
+  static Interval cos_or_sin(In is_cosine, In a) { return sin(a, Rough()).with(is_cosine.doubts); }
+  static Interval exp(In a, Rough) { return exp(a, Vector()); }
+  static Interval pow(In a, In b, Rough) {
+    const bool is_usual = a.low > 0 && a.is_finite() && b.is_finite();
+    return pow(a, b, Vector()).doubting(!is_usual, kNotRough);
+  }
+  static Interval erfinv(In a, Rough) { return erfinv(a, Vector()); }
+  static Interval erfcinv(In a, Rough) { return erfcinv(a, Vector()); }
 
   template <class... Precision>
   static Interval exponential(In a, Precision... precision) {
@@ -276,7 +285,7 @@ struct Bounds {
     return part.low > part.high ? value : part;
   }
 
-  void check(In value) { note(value.doubts & ~unsigned(kApproximate | kLargeAngle)); }
+  void check(In value) { note(value.doubts & ~unsigned(kApproximate | kNotRough)); }
   void check(In guard, In value) { check(guard.high == 0 ? guard : value.with(guard.doubts)); }
 
   template <class... Parts>
@@ -322,8 +331,9 @@ struct Bounds {
     const DtypeInfo about = info(dtype);
     const bool in_range = (::trunc(value.low) >= about.low && value.high < about.high) ||
         (dtype == Dtype::Long && value.is_int());
+    // The wide loop for an integer dtype has the C library's functions.
     const bool is_approximate = value.doubts & kApproximate;
-    note(value.doubting(about.category <= Category::Integral && is_approximate, kInexact)
+    note(value.doubting(about.category <= Category::Integral && is_approximate, kWide)
              .doubting(about.category == Category::Integral && !in_range, kMayFail)
              .doubting(
                  about.category != Category::Complex && value.held_complex(), kMayFail | kInexact)

@@ -169,6 +169,10 @@ struct Checked {
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
 
+  OPMINT_INLINE static Value cos_or_sin(In is_cosine, In a) {
+    return (is_cosine.holds() ? cos(a) : sin(a)).after(is_cosine);
+  }
+
   // `exp` and `**`, of any kind of number.
   template <class... Precision>
   OPMINT_INLINE static Value exponential(In a, Precision...) {

@@ -145,6 +145,32 @@ struct Repeat {
   }
 };
 
+// Fills stretches of memory in turn. Each runs over into the next, so that it needs no tail.
+struct RepeatEach {
+  static void run(
+      char*& data, const char* end, const char* elements, int size, List<int64_t> lengths) {
+    using Block = uint64_t __attribute__((vector_size(32)));
+    char* next = data;
+    for (int place = 0; place < lengths.size; ++place) {
+      const Pattern pattern = Pattern::of(elements + place * size, size);
+      char* const stop = next + lengths.data[place] * size;
+      if (end - stop < 32) {
+        Repeat::run(next, stop - next, pattern);
+      } else {
+        const auto [low, high] = same_bits<Complex<uint64_t>>(pattern);
+        const Block block = {low, high, low, high};
+        std::memcpy(next, &block, 32);
+        for (next += 32 - (reinterpret_cast<uintptr_t>(next) & 31 & -size); next < stop;
+             next += 32) {
+          std::memcpy(next, &block, 32);
+        }
+      }
+      next = stop;
+    }
+    data = next;
+  }
+};
+
 } // namespace
 
 Isa cpu_isa() {
@@ -167,6 +193,27 @@ Window Sink::next() {
     window_ = {buffer_, static_cast<int>(lesser<int64_t>(left, kBufferBytes / info(lane_).size))};
   }
   return window_;
+}
+
+Plateaus::Plateaus(const Job& job, Dtype lane, int64_t begin, int64_t end)
+    : lane_(lane),
+      dtype_(job.dtype),
+      next_(static_cast<char*>(job.target.data) + begin * info(dtype_).size),
+      end_(next_ + (end - begin) * info(dtype_).size) {}
+
+void Plateaus::write() {
+  // `Pattern::of` reads 16 bytes.
+  alignas(64) char elements[sizeof values_ + 16] = {};
+  converter(lane_, dtype_)(values_, elements, count_);
+  Multiversioned<RepeatEach, char*&, const char*, const char*, int, List<int64_t>>::best(Isa::Avx2)(
+      next_, end_, elements, info(dtype_).size, {lengths_, count_});
+  count_ = 0;
+}
+
+void run_plateaus(Call& call, const void* body, const Job& job, RunRange run) {
+  ask_for_huge_pages(job.target.data, job.count * info(job.dtype).size);
+  in_parallel(
+      call, job.count, kFastGrain, [&](int64_t begin, int64_t end) { run(body, job, begin, end); });
 }
 
 void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop) {

@@ -93,6 +93,31 @@ class Sink {
   alignas(64) char buffer_[kBufferBytes + kLanes * sizeof(Complex<double>)];
 };
 
+// Takes one thread's values in order, each with the number of elements that have it.
+class Plateaus {
+ public:
+  Plateaus(const Job& job, Dtype lane, int64_t begin, int64_t end);
+
+  template <class Lane>
+  void add(const Lane& value, int64_t length) {
+    __builtin_memcpy(values_ + count_ * sizeof value, &value, sizeof value);
+    lengths_[count_] = length;
+    if (++count_ == kCapacity) {
+      write();
+    }
+  }
+  void write();
+
+ private:
+  static constexpr int kCapacity = 64;
+
+  Dtype lane_, dtype_;
+  char *next_, *end_;
+  int count_ = 0;
+  int64_t lengths_[kCapacity];
+  alignas(64) char values_[kCapacity * sizeof(Complex<double>)];
+};
+
 // The types that loops compute.
 #define OPMINT_LANES(X) \
   X(Int, int32_t)       \
@@ -115,6 +140,7 @@ struct FastLoop {
 };
 
 void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop);
+void run_plateaus(Call& call, const void* body, const Job& job, RunRange run);
 void run_cells(Call& call, const void* body, const Job& job, int64_t count, RunRange run);
 void run_checked(Call& call, const AnyBody& body, const Job& job);
 // Finds the range of a tensor's values, and widens them to `int64_t` or `double`. `reads` is about

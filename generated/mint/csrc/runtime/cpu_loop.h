@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "cpu_plateaus.h"
 #include "cpu_tables.h"
 #include "runs.h"
 
@@ -86,36 +87,53 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled {
 template <class Body, class Int, class Lane>
 constexpr bool kWalksRuns<RowGrid<Body, Int, Lane>> = true;
 
-template <class Body, unsigned Switches, class Int, class Lane>
+template <class Body, unsigned Switches, class Int, class Lane, Accuracy Least = Accuracy::Vector>
 struct Rows {
   static void run(const void* body, const Job& job, Sink& sink) {
-    Fast<Int, Switches, std::is_same_v<Lane, float> || std::is_same_v<Lane, Complex<float>>> py;
+    Fast<Int, Switches, Least> py;
     RowGrid<Body, Int, Lane> grid(job, sink);
     static_cast<const Body*>(body)->run(py, grid);
   }
 
   static FastLoop compiled() {
-    return {Multiversioned<Rows, const void*, const Job&, Sink&>::best(), kLaneDtype<Lane>};
+    using Versions = Multiversioned<Rows, const void*, const Job&, Sink&>;
+    if constexpr (Least == Accuracy::Library) {
+      return {Versions::baseline, kLaneDtype<Lane>};
+    } else {
+      return {Versions::best(), kLaneDtype<Lane>};
+    }
   }
+};
+
+// The types in which a body's values can be handed on.
+template <class Body, unsigned Switches>
+struct LanesOf {
+  using Py = Fast<int64_t, Switches, Accuracy::Library>;
+  using Stored =
+      decltype(std::declval<const Body&>().run(std::declval<Py&>(), std::declval<TypeGrid&>()));
+  static constexpr bool kIntegers = std::is_integral_v<Stored>;
+  using Short = std::conditional_t<kIsComplex<Stored>, Complex<float>, float>;
+  using Long = std::conditional_t<
+      kIsComplex<Stored>, Complex<double>, std::conditional_t<kIntegers, int64_t, double>>;
 };
 
 template <class Body, unsigned Switches>
 FastLoop fast_loop(const Job& job) {
-  using Py = Fast<int64_t, Switches, false>;
-  using Stored =
-      decltype(std::declval<const Body&>().run(std::declval<Py&>(), std::declval<TypeGrid&>()));
-  constexpr bool integers = std::is_integral_v<Stored>;
-  using Short = std::conditional_t<kIsComplex<Stored>, Complex<float>, float>;
-  using Long = std::conditional_t<
-      kIsComplex<Stored>, Complex<double>, std::conditional_t<integers, int64_t, double>>;
-
+  using Types = LanesOf<Body, Switches>;
+  using Long = typename Types::Long;
+  if constexpr (Body::kLeast != Accuracy::Library && std::is_same_v<Long, double>) {
+    // Truncating could show the last bit of a vector routine.
+    if (job.mode == Mode::Wide && info(job.dtype).category <= Category::Integral) {
+      return Rows<Body, Switches, int64_t, Long, Accuracy::Library>::compiled();
+    }
+  }
   if (job.mode == Mode::Wide) {
     return Rows<Body, Switches, int64_t, Long>::compiled();
   }
-  if (job.mode == Mode::Rough && (!Body::kHasRough || has_fma())) {
-    return Rows<Body, Switches, int32_t, Short>::compiled();
+  if (job.mode == Mode::Rough && (Body::kLeast != Accuracy::Rough || has_fma())) {
+    return Rows<Body, Switches, int32_t, typename Types::Short, Accuracy::Rough>::compiled();
   }
-  if constexpr (integers) {
+  if constexpr (Types::kIntegers) {
     if (job.dtype != Dtype::Long) {
       return Rows<Body, Switches, int32_t, int32_t>::compiled();
     }
@@ -130,6 +148,12 @@ void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
   }
   with_switches(body, [&](auto switches) {
     constexpr unsigned kSwitches = decltype(switches)::value;
+    if constexpr (Body::kHasEdges) {
+      if (job.extents[Body::kAxes - 1] >= kPlateauRow) {
+        using Lane = typename LanesOf<Body, kSwitches>::Long;
+        return run_plateaus(call, &body, job, walk_plateaus<Body, kSwitches, Lane>);
+      }
+    }
     fill_tables<kSwitches>(call, body, job, typename Body::Tables());
     run_fast(call, any, job, fast_loop<Body, kSwitches>(job));
   });

@@ -184,8 +184,8 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-template <class Int, unsigned Switches, bool AllowRough = false>
-using OnDevice = Fast<Int, Switches, AllowRough, DeviceMemory>;
+template <class Int, unsigned Switches, bool IsRough = false>
+using OnDevice = Fast<Int, Switches, IsRough ? Accuracy::Rough : Accuracy::Library, DeviceMemory>;
 
 template <unsigned Switches, class Body, class... Each>
 void launch_tables(Call& call, const Body& body, Job& job, Tables<Each...> tables) {
@@ -214,7 +214,7 @@ void run_on_cuda(Call& call, const Body& body, Job& job) {
     launch_tables<kSwitches>(call, body, job, typename Body::Tables());
     return job.mode == Mode::Wide ? elements<Body, OnDevice<int64_t, kSwitches>, int64_t>
         : job.mode == Mode::Rough
-        ? elements<Body, OnDevice<int32_t, kSwitches, Body::kHasRough>, int32_t>
+        ? elements<Body, OnDevice<int32_t, kSwitches, Body::kLeast == Accuracy::Rough>, int32_t>
         : elements<Body, OnDevice<int32_t, kSwitches>, int32_t>;
   };
   const auto kernel = job.mode == Mode::Checked

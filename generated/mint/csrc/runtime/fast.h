@@ -19,7 +19,7 @@ struct Known {
 };
 
 // `Int` holds every integer. Each bit of `Switches` is one choice made when compiling.
-template <class Int, unsigned Switches, bool AllowRough, class Memory = HostMemory>
+template <class Int, unsigned Switches, Accuracy Least, class Memory = HostMemory>
 struct Fast {
   template <class... T>
   static constexpr bool kFloat = (std::is_same_v<T, double> || ...);
@@ -65,6 +65,10 @@ struct Fast {
     if constexpr (kComplex<A, B>) {
       const FastComplex x = a, y = b;
       return {select(condition, x.real, y.real), select(condition, x.imag, y.imag)};
+    } else if constexpr (kBool<A> && kBool<B>) {
+      // As bools, GCC would not vectorise this where one is the same for every element.
+      const Int picks = condition;
+      return ((picks & Int(a)) | (~picks & Int(b))) != 0;
     } else {
       return condition ? static_cast<Common<A, B>>(a) : static_cast<Common<A, B>>(b);
     }
@@ -195,22 +199,39 @@ struct Fast {
   OPMINT_INLINE static Int bit_count(Int a) { return count_ones(magnitude(a)); }
   OPMINT_INLINE static Int bit_length(Int a) { return count_digits(magnitude(a)); }
 
-#define OPMINT_DEFINE(name, trend)                                        \
-  OPMINT_INLINE static double name(double a) { return library::name(a); } \
-  OPMINT_INLINE static double name(double a, Vector) { return vector::name(a); }
+#define OPMINT_DEFINE(name, trend)                                          \
+  OPMINT_INLINE static double name(double a) { return library::name(a); }   \
+  OPMINT_INLINE static double name(double a, Vector) {                      \
+    return Least == Accuracy::Library ? library::name(a) : vector::name(a); \
+  }
   OPMINT_UNARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
 #define OPMINT_DEFINE(name, trend)                                                     \
   OPMINT_INLINE static double name(double a, double b) { return library::name(a, b); } \
-  OPMINT_INLINE static double name(double a, double b, Vector) { return vector::name(a, b); }
+  OPMINT_INLINE static double name(double a, double b, Vector) {                       \
+    return Least == Accuracy::Library ? library::name(a, b) : vector::name(a, b);      \
+  }
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
 
-  OPMINT_INLINE static double sin(double a, Rough) {
-    return AllowRough ? special::rough_sine<false>(a) : vector::sin(a);
+  static constexpr bool kRough = Least == Accuracy::Rough;
+  OPMINT_INLINE static double sin(double a, Rough) { return cos_or_sin(false, a); }
+  OPMINT_INLINE static double cos(double a, Rough) { return cos_or_sin(true, a); }
+  OPMINT_INLINE static double cos_or_sin(bool is_cosine, double a) {
+    return kRough ? rough::sine(a, is_cosine)
+                  : select(is_cosine, cos(a, Vector()), sin(a, Vector()));
   }
-  OPMINT_INLINE static double cos(double a, Rough) {
-    return AllowRough ? special::rough_sine<true>(a) : vector::cos(a);
+  OPMINT_INLINE static double exp(double a, Rough) {
+    return kRough ? rough::exp(a) : exp(a, Vector());
+  }
+  OPMINT_INLINE static double pow(double a, double b, Rough) {
+    return kRough ? rough::exp(b * vector::log(a)) : pow(a, b, Vector());
+  }
+  OPMINT_INLINE static double erfinv(double a, Rough) {
+    return kRough ? special::erfinv<vector::Math>(a, Rough()) : erfinv(a, Vector());
+  }
+  OPMINT_INLINE static double erfcinv(double a, Rough) {
+    return kRough ? special::erfcinv<vector::Math>(a, Rough()) : erfcinv(a, Vector());
   }
 
   template <class A, class... Precision>
@@ -269,10 +290,11 @@ struct Fast {
     return stream.normal<library::Math>(position);
   }
   OPMINT_INLINE static double normal(const Stream& stream, int64_t position, Vector) {
-    return stream.normal<vector::Math>(position);
+    return Least == Accuracy::Library ? normal(stream, position)
+                                      : stream.normal<vector::Math>(position);
   }
   OPMINT_INLINE static double normal(const Stream& stream, int64_t position, Rough) {
-    return AllowRough ? stream.rough_normal(position) : normal(stream, position, Vector());
+    return kRough ? stream.rough_normal(position) : normal(stream, position, Vector());
   }
   OPMINT_INLINE static Int randrange(const Stream& stream, int64_t position, Int low, Int high) {
     const Unsigned<Int> span = Unsigned<Int>(high) - Unsigned<Int>(low);

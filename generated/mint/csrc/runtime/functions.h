@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "special.h"
+#include "rough.h"
 
 // X(name, what bounds its values)
 #define OPMINT_UNARY_FUNCTIONS(X) \

@@ -11,7 +11,7 @@ enum Doubt : unsigned {
   kMayFail = 1,        // An error.
   kInexact = 2,        // Machine arithmetic gives another value than Python's.
   kWide = 4,           // An integer needs more than 32 bits.
-  kLargeAngle = 8,     // A rough sine cannot reduce its argument.
+  kNotRough = 8,       // An argument lies where a rough function is wrong.
   kApproximate = 16,   // A vector routine took part, so truncating could show its last bit.
   kOpaque = 32,        // It comes from a tensor or a draw, which no smaller box would tell more of.
   kMayFailUnseen = 64, // An error that depends on such a value.

@@ -156,7 +156,7 @@ Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
   const bool short_floats = about.category >= Category::Floating && about.eps > 0x1p-24;
   job.mode = doubts & (kMayFail | kMayFailUnseen | kInexact) ? Mode::Checked
       : doubts & kWide                                       ? Mode::Wide
-      : short_floats && !(doubts & kLargeAngle)              ? Mode::Rough
+      : short_floats && !(doubts & kNotRough)                ? Mode::Rough
                                                              : Mode::Narrow;
   return job;
 }

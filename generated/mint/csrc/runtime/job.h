@@ -10,7 +10,7 @@
 namespace opmint {
 
 enum class Mode : uint8_t {
-  Rough,   // Narrow, with a result of 32-bit floats or less, whose sines may be rough.
+  Rough,   // Narrow, with a result of 32-bit floats or less, whose functions may be rough.
   Narrow,  // No error is possible, and every integer fits in 32 bits.
   Wide,    // No error is possible.
   Checked, // Python's own arithmetic, element by element.
@@ -55,6 +55,21 @@ Job plan(const AnyBody& body, const Shape& shape, Dtype dtype);
 // One element's bytes, repeated.
 struct alignas(16) Pattern {
   unsigned char bytes[16];
+
+  // 16 bytes at `element` must be readable.
+  static Pattern of(const void* element, int size) {
+    uint64_t words[2];
+    __builtin_memcpy(words, element, 16);
+    if (size < 16) {
+      const uint64_t ones = ~uint64_t(0) >> (64 - 8 * size);
+      const uint64_t copies = size == 1 ? 0x0101010101010101
+          : size == 2                   ? 0x0001000100010001
+          : size == 4                   ? 0x100000001
+                                        : 1;
+      words[0] = words[1] = (words[0] & ones) * copies;
+    }
+    return same_bits<Pattern>(words);
+  }
 };
 
 void store_on_host(Dtype dtype, void* data, int64_t position, const Number64& value);
@@ -70,6 +85,9 @@ struct Untabled {
     return value;
   }
   OPMINT_INLINE static int64_t position(int /*lane*/) { return 0; }
+  // The body is about to compare these. The first gains 1 on the second with each element.
+  template <class Rising, class Level>
+  OPMINT_INLINE static void edge(const Rising&, const Level&) {}
 };
 
 // A place in the grid. A body walks it as nested loops, each of which goes on for as long as its

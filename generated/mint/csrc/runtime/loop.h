@@ -80,12 +80,10 @@ inline void fill(Call& call, const Shape& shape, const Number64& value) {
   if (shape.count() > kShortFill) {
     call.expect_long_work();
   }
-  Pattern pattern;
-  store_on_host(call.dtype(), pattern.bytes, 0, value);
+  Pattern element = {};
+  store_on_host(call.dtype(), element.bytes, 0, value);
   const int size = info(call.dtype()).size;
-  for (int place = size; place < 16; ++place) {
-    pattern.bytes[place] = pattern.bytes[place - size];
-  }
+  const Pattern pattern = Pattern::of(element.bytes, size);
   const Target target = call.allocate(shape.sizes(), Access::AnyOrder);
   if (target.on_cuda) {
 #ifdef OPMINT_CUDA

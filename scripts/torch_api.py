@@ -37,8 +37,9 @@ def constants(header):
 def methods():
     text = "".join((INCLUDE / f"ATen/core/Tensor{each}.h").read_text() for each in ("Base", "Body"))
     declared = re.findall(
-        r"^  [\w:][\w:<>,&* ]*[ &*]([a-z]\w*)\([^;{]*\) const", text, re.MULTILINE
+        r"^  [\w:][\w:<>,&* ]*[ &*]([a-z]\w*)\((?:[^;{]|\{[\d,]*\})*\) const", text, re.MULTILINE
     )
+    declared += re.findall(r"^  void ([a-z]\w*)\(\) \{", text, re.MULTILINE)
     return " ".join(sorted(set(declared)))
 
 

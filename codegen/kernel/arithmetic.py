@@ -164,6 +164,9 @@ class Arithmetic:
         graph.require(passed, tuple((graph.true, part) for part in shown))
 
     def compare(self, op: str, a: Node, b: Node) -> Node:
+        if a.kind is b.kind is Kind.BOOL:
+            # GCC would compare them as bytes, and then find no vector short enough.
+            a, b = self.to_int(a), self.to_int(b)
         if op in ("eq", "ne"):
             return self._apply(op, Kind.BOOL, a, b)
         return self.of_reals(op, Kind.BOOL, a, b)

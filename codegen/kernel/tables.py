@@ -20,9 +20,7 @@ _FEW = 3
 _SUMS = ("index", "add", "sub", "neg", "abs", "min", "max", "select")
 _COSTS = {
     **dict.fromkeys((*FUNCTIONS, "normal", "gcd", "isqrt", "coordinate"), 20),
-    # A vector of them is a gather.
-    "read": 12,
-    **dict.fromkeys(("div", "floordiv", "mod", "item", "uniform", "randrange"), 4),
+    **dict.fromkeys(("div", "floordiv", "mod", "read", "item", "uniform", "randrange"), 4),
     **{"copysign": 1, "sqrt": 4, "result": 100, "index": 0},
 }
 
@@ -53,6 +51,8 @@ def tables(schedule: Schedule) -> list[Table]:
     if not schedule.has_ranges:
         overs |= _keys(operands, axes, innermost=grid.axes - 1)
     overs = {node: over for node, over in overs.items() if node.kind in REAL}
+    # Reads along the last axis would be gathers.
+    gathers = {node for node in operands if node.op == "read" and axes[node] >> grid.axes - 1}
     leaving = {
         arg for node, args in operands.items() for arg in args if overs.get(arg) != overs.get(node)
     }
@@ -60,12 +60,12 @@ def tables(schedule: Schedule) -> list[Table]:
         node for node in operands if node in overs and (node in leaving or node is stored)
     ]
     wanted = dict.fromkeys(
-        overs[node] for node in _costly(candidates, operands, overs, _TABLE_COST)
+        overs[node] for node in _costly(candidates, operands, overs, gathers, _TABLE_COST)
     )
     for key in [over for over in wanted if isinstance(over, Node)][1:]:
         del wanted[key]
     candidates = [each for each in candidates if overs[each] in wanted]
-    columns = _costly(candidates, operands, overs, _COLUMN_COST)
+    columns = _costly(candidates, operands, overs, gathers, _COLUMN_COST)
     found = (Table(over, tuple(each for each in columns if overs[each] == over)) for over in wanted)
     return [table for table in found if table.columns]
 
@@ -128,6 +128,7 @@ def _costly(
     candidates: list[Node],
     operands: dict[Node, list[Node]],
     overs: dict[Node, int | Node],
+    gathers: set[Node],
     least: int,
 ) -> list[Node]:
     """The cost of each is that of the work in its own stage that earlier columns do not save."""
@@ -139,6 +140,7 @@ def _costly(
         while pending and cost < least:
             each = pending.pop()
             cost += 1 if each.kind is Kind.STREAM else _COSTS.get(each.op, 1)
+            cost += _GATHER_COST * (each in gathers)
             fresh = [arg for arg in operands[each] if arg.stage == node.stage and arg not in seen]
             seen.update(fresh)
             pending += dict.fromkeys(fresh)

@@ -112,6 +112,12 @@ void loop(Call& call, const Shape& shape, Body body) {
     run_on_cuda(call, with_lists_on_cuda(call, job.target, body), job);
 #endif
   } else if (job.target.data) {
+    // A branch that is not taken reads too, even a tensor that was left out.
+    body.each_tensor([&](Elements& elements) {
+      if (!elements.on_host) {
+        prepare_on_cpu(call, elements, 0);
+      }
+    });
     run_on_cpu(call, body, any, job);
   }
 }

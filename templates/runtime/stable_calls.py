@@ -14,6 +14,7 @@ _has_function_mode = torch._C._is_torch_function_mode_enabled
 _dispatch_modes = torch._C._len_torch_dispatch_stack
 _has_transform = torch._C._are_functorch_transforms_active
 _is_profiled = torch._C._autograd._profiler_enabled
+_is_jit_traced = torch._C._is_tracing
 _default_device = torch._C._get_default_device
 
 
@@ -77,7 +78,8 @@ def _entry(factory: Factory) -> Callable[[bool, Arguments], Any]:
         ):
             default = _mode_device() if has_mode else _default_device()
             kwargs["device"] = None if default == "cpu" else default
-        if is_traced or has_mode or _dispatch_modes() or _has_transform() or _is_profiled():
+        is_watched = is_traced or has_mode or _dispatch_modes() or _has_transform()
+        if is_watched or _is_profiled() or _is_jit_traced():
             result = factory.op(**kwargs)
         else:
             result = compute(factory, factory.named((), kwargs))

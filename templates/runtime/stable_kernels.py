@@ -34,7 +34,7 @@ def compute(factory: Factory, given: Arguments) -> torch.Tensor:
     definition, out = factory.definition, given.get("out")
     options = options_of(factory, given)
     dtype, device, pinned = options.values()
-    if device.type not in ("cpu", "meta"):
+    if device.type not in ("cpu", "meta") or device.index:
         try:
             # torch sets the device up.
             options["device"] = device = torch.empty(0, device=device).device

@@ -89,3 +89,8 @@
             out[i, j] = i
         else:
             out[i, j] = marks[i] > -j + n
+
+- func: weighted(int n, Tensor? weights=None, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(2, n):
+        out[i, j] = 1.0 if weights is None else exp2(weights[j] * 0) * weights[j]

@@ -139,6 +139,11 @@ def test_long_rows_that_change_at_a_few_places(ops, device, dtype):
         check(ops, device, "stretches", dtype, marks=marks, n=401, reach=reach, s=s)
 
 
+def test_a_tensor_that_is_left_out_is_never_read(ops, device):
+    for weights in (None, torch.arange(20.0)):
+        check(ops, device, "weighted", n=20, weights=weights)
+
+
 def test_threads_may_begin_inside_such_a_row(ops, device):
     check(ops, device, "stretches", torch.int16, marks=torch.arange(90) * 9, n=777, reach=99, s=-3)
 

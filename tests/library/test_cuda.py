@@ -14,6 +14,7 @@ from tests.support.exact import assert_same
 from tests.support.packages import HAS_NVCC, LIBRARY, ROOT, shell
 
 CALLS = " + ".join(f"{name}({'i, ' * each.arity})" for name, each in FUNCTIONS.items())
+CALLS = CALLS.replace("pow(i, i, )", "i**0.3")
 REGISTRIES = {
     **{
         path.stem: path.read_text() for path in (LIBRARY, *sorted(ROOT.glob("tests/kernel/*.yaml")))

@@ -315,3 +315,13 @@ def test_a_wrapper_subclass_gets_the_call(mint):
     mask = mint.padding_mask(pair, 2)
     assert (mask.a.tolist(), mask.b.tolist()) == ([[True, False]], [[True, True]])
     assert mint.full((1,), 5, out=pair).b.tolist() == [5]
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+def test_jit_trace_records_a_call(mint):
+    traced = torch.jit.trace(lambda x: mint.ones_like(x) + mint.full([2], 2.0), torch.zeros(2))
+    assert traced(torch.zeros(3, 2)).tolist() == [[3, 3]] * 3
+
+
+def test_the_cpu_may_be_named_with_an_index(mint):
+    assert mint.arange(2, device="cpu:1").tolist() == [0, 1]

@@ -23,7 +23,7 @@ from opmint.registry.project import Project, load_project
 from opmint.registry.selection import select
 
 ROOT = Path(__file__).parents[2]
-BUILT = ROOT / "build" / "tests"
+BUILT = ROOT / "build" / os.environ.get("OPMINT_BUILT", "tests")
 LIBRARY = ROOT / "native_functions.yaml"
 MOCK = Path(__file__).parent / "cuda_on_host"
 # Set to test, under another torch or Python, the stable packages that an earlier run has built.

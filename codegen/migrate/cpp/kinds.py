@@ -64,6 +64,7 @@ TYPES = table(
         "bool short int long unsigned float double size_t ssize_t ptrdiff_t uint": NUMBER,
         "Scalar SymInt DeviceIndex Half BFloat16": NUMBER,
         "IntArrayRef IntList SymIntArrayRef DimVector SymDimVector": wrapped(NUMBER),
+        "IntHeaderOnlyArrayRef": wrapped(NUMBER),
     }
 )
 # The members of a tensor or of options that give no tensor, and change nothing.

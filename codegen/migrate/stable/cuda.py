@@ -1,7 +1,11 @@
 """The rules for CUDA's device guard and current stream."""
 
 import re
+from dataclasses import replace
 
+from ..cpp.declarations import Variable, declared_at
+from ..cpp.inference import type_of
+from ..cpp.kinds import TENSOR, wrapped
 from ..cpp.unit import Unit
 from ..edits import Edit, Parts, Span
 from ..sites import Manual, Safety, Site
@@ -21,10 +25,13 @@ inline cudaStream_t {STREAM}(int32_t device_index = -1) {{
 }}
 #endif
 """
-_GUARD = re.compile(r"[\s\\]+\w+")
+_ONLY_A_HANDLE = "The stable ABI gives only a `cudaStream_t`. Use CUDA's own functions."
+_HELD = re.compile(r"(\w+)\s*[=({]\s*$")
+_GUARD = re.compile(r"[\s\\]+(\w+)")
 _OF_TENSOR = re.compile(
     r"(?:(?:at::)?device_of\s*\(\s*(\w+)\s*\)|(\w+)\s*\.\s*device\s*\(\s*\))\s*"
 )
+_DOT = re.compile(r"\s*\.")
 _HANDLE = re.compile(r"\s*\.\s*stream\s*\(\s*\)")
 
 
@@ -35,19 +42,38 @@ def cuda_site(unit: Unit, match: re.Match[str]) -> Site | None:
         _, end = arguments_at(unit, match.end())
         handle = _HANDLE.match(unit.code, end)
         if not handle and unit.code[end : end + 40].lstrip().startswith("."):
-            raise Manual("The stable ABI gives only a `cudaStream_t`. Use CUDA's own functions.")
+            raise Manual(_ONLY_A_HANDLE)
         stop = handle.end() if handle else end
-        return _site(Span(match.start(), stop), (STREAM, Span(match.end(), end)))
+        site = _site(Span(match.start(), stop), (STREAM, Span(match.end(), end)))
+        held = _HELD.search(unit.code, max(match.start() - 200, 0), match.start())
+        handles = [_HANDLE.match(unit.code, each) for each in _members_taken(unit, held)]
+        if not all(handles):
+            raise Manual(_ONLY_A_HANDLE)
+        dropped = (Edit(Span(*each.span()), ()) for each in handles if each)
+        return replace(site, edits=(*site.edits, *dropped))
     if name in ("CUDAGuard", "OptionalCUDAGuard", "DeviceGuard", "OptionalDeviceGuard"):
         variable = _GUARD.match(unit.code, match.end())
         arguments, end = arguments_at(unit, variable.end()) if variable else ([], 0)
         tensor = _OF_TENSOR.fullmatch(unit.code, *arguments[0]) if len(arguments) == 1 else None
         if not variable or not tensor or "CUDA" not in name:
             raise Manual("The stable DeviceGuard takes the index of an accelerator. Pass that.")
+        place = Span(*tensor.span(1 if tensor[1] else 2))
+        owner = unit.expression(place)
+        if _members_taken(unit, variable) or (owner and type_of(unit, owner) == wrapped(TENSOR)):
+            raise Manual("The stable DeviceGuard has only an index, and `set_index`.")
         guard = f"{STABLE}::accelerator::DeviceGuard", Span(*variable.span())
         index = f"({tensor[1] or tensor[2]}.get_device_index())"
         return _site(Span(match.start(), end), (*guard, index))
     return None
+
+
+def _members_taken(unit: Unit, name: re.Match[str] | None) -> list[int]:
+    """Where a `.` follows the variable that the match's group declares."""
+    variable = name and declared_at(unit, name.start(1))
+    if not isinstance(variable, Variable):
+        return []
+    ends = (each + len(variable.name) for each in unit.uses(variable.name, variable.scope))
+    return [each for each in ends if each > variable.token.end_byte and _DOT.match(unit.code, each)]
 
 
 def _site(span: Span, parts: Parts) -> Site:

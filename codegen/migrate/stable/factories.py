@@ -1,5 +1,6 @@
 """The rule for calls to a factory. No option is dropped: one that cannot be spelled stops it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -110,16 +111,16 @@ class _Factory:
         first, value = call.arguments[0], call.arguments[1] if stem == "full" else None
         options = self.options(call.arguments[count:])
         grad = options.pop(REQUIRES_GRAD, None)
+        if value and call.name == "full" and "dtype" not in options:
+            options |= self._inferred(value)
         if value:
-            self.doubt(as_double(self.unit, value))
+            self.doubt(as_double(self.unit, value, self._written(options.get("dtype", ()))))
         if call.receiver:
             source: Text = ("*", call.receiver) if call.access == "->" else (call.receiver,)
             text = self.made(stem, (first,), value, options, source)
         elif call.name.endswith("_like"):
             text = self._like(stem, first, value, options)
         else:
-            if value and "dtype" not in options:
-                options |= self._inferred(value)
             text = self.made(stem, (first,), value, options, self.source_of(options))
         if grad and call.qualifier[:1] == ("torch",):
             return fill(f"{TENSOR}({{}}.set_requires_grad({{}}))", text, grad)
@@ -133,12 +134,12 @@ class _Factory:
             raise Manual("`full` infers its dtype from this value. Give it one, and run again.")
         return {} if kind == "Float" else {"dtype": (f"{HEADERS}::ScalarType::{kind}",)}
 
+    def _written(self, text: Text) -> str:
+        spelled = (each if isinstance(each, str) else self.unit.text(each) for each in text)
+        return respelled(re.sub(r"\btorch::(?=k)", "at::", "".join(spelled)))
+
     def _like(self, stem: str, tensor: Node, value: Node | None, options: dict[str, Text]) -> Text:
-        unit, own = self.unit, of_tensor(tensor, ".").values
-
-        def written(text: Text) -> str:
-            return "".join(each if isinstance(each, str) else unit.text(each) for each in text)
-
+        own, written = of_tensor(tensor, ".").values, self._written
         options = {
             setting: text
             for setting, text in options.items()

@@ -37,6 +37,7 @@ _DISPATCH = re.compile(rf"AT_DISPATCH_({'|'.join(_GROUPS)})(?:_AND(\d?|_HALF))?"
 _LIBRARY = re.compile(r"TORCH_LIBRARY(_IMPL|_FRAGMENT)?")
 _PIECE = re.compile(r"[(){}\[\],]")
 _FUNCTION = re.compile(r"\s*(?:TORCH_FN\s*\(\s*&?|&)?\s*([\w:]+(?:<[^()]*>)?)\s*\)?\s*")
+_DANGLING = re.compile(r"optional\s*<[^>]*string_view")
 _UNBOXED = re.compile(r"\b(Scalar|Generator|Storage|Stream|Dict|Any)\b")
 
 
@@ -83,6 +84,9 @@ def _translated(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
     if name in _RENAMED:
         return Edit(span, (_RENAMED[name],)), SAFE
     if _LIBRARY.fullmatch(name):
+        macro, end = unit.macro_at(span.start), arguments_at(unit, span.end)[1]
+        if macro and not unit.code[end:].lstrip(" \t\r\n\\").startswith("{"):
+            raise Manual("This macro hides a library's kernels. Write its uses out, and run again.")
         return Edit(span, (f"STABLE_{name}",)), SAFE
     if name in (*_CHECKS, "AT_ERROR") or _TYPED_CHECK.fullmatch(name):
         return _check(unit, name, span)
@@ -160,4 +164,6 @@ def _registration(unit: Unit, method: str, span: Span) -> Edit | None:
     declared = functions_named(unit, function[1].partition("<")[0].rpartition(":")[2])
     if any("&" in each.returns for each in declared):
         raise Manual("A boxed kernel cannot return a reference. Return the tensor by value.")
+    if any(_DANGLING.search(each.unit.code, *each.head) for each in declared):
+        raise Manual("A boxed kernel's optional string_view would dangle. Take a std::string.")
     return Edit(arguments[-1], ("TORCH_BOX(&", Span(*function.span(1)), ")"))

@@ -8,12 +8,13 @@ from tree_sitter import Node
 
 from ..cpp.callees import callees, is_of_library
 from ..cpp.calls import Call, as_call, bare
+from ..cpp.declarations import FUNCTIONS as DEFINITIONS
 from ..cpp.declarations import variables_of
 from ..cpp.factories import torch_api
 from ..cpp.inference import receiver_type, type_of
 from ..cpp.kinds import DEVICE, DTYPE, LAYOUT, NUMBER, OPTIONS, TENSOR, TYPE_PROPERTIES, wrapped
 from ..cpp.options import Text, fill, listed, spans
-from ..cpp.unit import Unit, field, span_of
+from ..cpp.unit import Unit, ancestors, covers, field, span_of
 from ..edits import Edit, Span
 from ..sites import SAFE, Manual, Safety, Site, Verdict
 from .values import as_double
@@ -25,6 +26,7 @@ _COMMON = frozenset(
     "data index type reset clone view select split flatten name real imag min max abs put "
     "any all values indices resize_ t count size stride swap get print fill_ cpu to".split()
 )
+_CONST = re.compile(r"\bconst\b\s*|\s+const\b")
 _OPERATOR = re.compile(r"[-+*/%&|^<>\[~!=]")
 
 
@@ -48,8 +50,13 @@ def member_site(unit: Unit, call: Call) -> Site | None:
         return None
     if name in ("data_ptr", "data") and call.template_arguments:
         reader = "const" if "const" in call.template_arguments else "mutable"
-        element = re.sub(r"\bconst\b\s*|\s+const\b", "", call.template_arguments)
-        return _site(call, Edit(span_of(named), (f"{reader}_data_ptr{element}",)))
+        # The element's type is quoted, since it may be a site too.
+        kept, start = [], unit.code.index("<", named.start_byte)
+        for match in _CONST.finditer(unit.code, start, named.end_byte):
+            kept.append(Span(start, match.start()))
+            start = match.end()
+        kept.append(Span(start, named.end_byte))
+        return _site(call, Edit(span_of(named), (f"{reader}_data_ptr", *kept)))
     if name in RENAMED_MEMBERS and not call.arguments:
         if name == "dtype" and _has_members_taken(call):
             raise Manual("A stable tensor's dtype is a plain ScalarType. Use `element_size()`.")
@@ -89,7 +96,7 @@ def function_site(unit: Unit, call: Call, owner: Node, tensor: Text, given: list
     if name == "zero_" and not given:
         name, arguments = "fill_", [("0",)]
     elif name == "fill_" and len(given) == 1 and types[0] != TENSOR:
-        verdict = as_double(unit, given[0])
+        verdict = as_double(unit, given[0], dtype="")
     elif name in ("to", "toType") and types == [DTYPE]:
         name = "to"
     elif name == "to" and types == [DEVICE]:
@@ -101,12 +108,40 @@ def function_site(unit: Unit, call: Call, owner: Node, tensor: Text, given: list
             f"The stable ABI has no such `{name}`. Call the operator with `torch_call_dispatcher`, "
             "or move this step to Python."
         )
-    if name in NEED_VARIABLES:
-        variables = variables_of(unit, bare(owner))
-        if len(variables) != 1 or variables[0].is_const:
-            raise Manual(f"The stable `{name}` needs a tensor variable that is not const.")
+    is_list = bool(given) and (given[0].type == "initializer_list" or types[0] == wrapped(NUMBER))
+    if is_list and (name == "squeeze" or (name == "amax" and not given[0].named_child_count)):
+        raise Manual(f"The stable `{name}` would take this list for one dimension.")
+    if name in NEED_VARIABLES and not _is_writable(unit, owner):
+        raise Manual(f"The stable `{name}` needs a local tensor variable that is not const.")
+    _check_use(unit, call)
     text = fill(f"{STABLE}::{name}({{}})", listed([tensor, *arguments]))
     return _site(call, Edit(span_of(call.node), spans(text)), verdict)
+
+
+def _is_writable(unit: Unit, node: Node) -> bool:
+    variables = variables_of(unit, bare(node))
+    if len(variables) != 1 or variables[0].is_const or not (scope := variables[0].scope):
+        return False
+    # Const may be deduced, or come with a lambda's copy.
+    if variables[0].is_reference and "auto" in variables[0].specifiers:
+        return False
+    lambdas = (each for each in ancestors(node) if each.type == "lambda_expression")
+    captures = (field(each, "captures") for each in lambdas if each.start_byte > scope.start)
+    return all("".join(unit.text(each).split()) == "[&]" for each in captures)
+
+
+def _check_use(unit: Unit, call: Call) -> None:
+    """Raises `Manual` where a stable function's result, a new handle, cannot serve."""
+    user = next(each for each in ancestors(call.node) if each.type != "parenthesized_expression")
+    if user.type == "assignment_expression" and covers(field(user, "left"), call.node):
+        raise Manual("Assigning to a stable tensor copies no elements. Use `copy_` on a variable.")
+    if not call.name.endswith("_") or user.type not in ("return_statement", "init_declarator"):
+        return
+    if user.type == "return_statement":
+        user = next((each for each in ancestors(user) if each.type in DEFINITIONS), user)
+    declarator = user.child_by_field_name("declarator")
+    if declarator and declarator.type == "reference_declarator":
+        raise Manual(f"The stable `{call.name}` returns no reference. Call it by itself.")
 
 
 def operator_sites(unit: Unit) -> Iterator[Site]:
@@ -124,6 +159,14 @@ def operator_sites(unit: Unit) -> Iterator[Site]:
         if _is_tensor_operator(unit, node):
             message = "A stable tensor has no operators. Call the operator, or use its pointer."
             yield Site(span_of(node), RULE, Safety.MANUAL, message)
+        elif _prints_too_much(unit, node):
+            message = "The stable ABI cannot print sizes or a device. Print numbers."
+            yield Site(span_of(node), RULE, Safety.MANUAL, message)
+
+
+def _prints_too_much(unit: Unit, node: Node) -> bool:
+    is_shift = node.type == "binary_expression" and field(node, "operator").type == "<<"
+    return is_shift and not can_be_printed(unit, field(node, "right"))
 
 
 def _is_tensor_operator(unit: Unit, node: Node) -> bool:

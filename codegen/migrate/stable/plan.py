@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ..cpp.declarations import Function, declarations
+from ..cpp.declarations import Function, declarations, specifiers_of
 from ..cpp.program import Program, speaks_of_torch, visible
 from ..cpp.unit import Unit
 from ..edits import Edits, Span
@@ -19,8 +19,13 @@ from ..sources import Source
 from .includes import include_sites, needs_cuda
 from .rules import sites_in
 
-# A function whose declaration has a type of torch's, by its name.
-_SHARED = re.compile(r"(\w+)\s*\((?=[^(){};]*\b(?:Tensor|at::|torch::|c10::))|Tensor\W+(\w+)\s*\(")
+_CALLED = re.compile(r"\b(\w+)\s*\(")
+_EXTERN = re.compile(r"\bextern\b([^;(){}=]*?)(\w+)\s*[;\[]")
+# Any other type may be, or hold, one of torch's.
+_PLAIN = re.compile(
+    r"(?:\W|\b(?:void|bool|char|short|int|long|float|double|unsigned|signed|const|extern|inline|std|"
+    r"u?int\d+_t|size_t|cudaStream_t|template|typename|class|__\w+|scalar_t)\b)*"
+)
 
 
 def plan_stable(
@@ -77,9 +82,15 @@ def _groups(units: list[Unit]) -> list[list[Unit]]:
         return member
 
     known = set(units)
+    variables = {
+        match[2]
+        for unit in units
+        for match in _EXTERN.finditer(unit.code)
+        if not _PLAIN.fullmatch(match[1])
+    }
     for unit in units:
-        functions = (match[1] or match[2] for match in _SHARED.finditer(unit.code))
-        declared = [name for name in set(functions) if _is_exported(unit, name)]
+        declared = [name for name in set(_CALLED.findall(unit.code)) if _is_shared(unit, name)]
+        declared += filter(unit.uses, variables)
         for other in (*known.intersection(visible(unit)), *declared):
             leaders[leader(other)] = leader(unit)
     groups: dict[object, list[Unit]] = {}
@@ -88,6 +99,11 @@ def _groups(units: list[Unit]) -> list[list[Unit]]:
     return list(groups.values())
 
 
-def _is_exported(unit: Unit, name: str) -> bool:
-    found = declarations(unit, name)
-    return any(isinstance(each, Function) and not each.is_internal for each in found)
+def _is_shared(unit: Unit, name: str) -> bool:
+    """Whether other files may call a function of this name that passes a type of torch's."""
+    return any(
+        not _PLAIN.fullmatch(text)
+        for each in declarations(unit, name)
+        if isinstance(each, Function) and not each.is_internal
+        for text in (each.returns, *(specifiers_of(unit, one) for one in each.parameters))
+    )

@@ -11,6 +11,7 @@ from ..sites import SAFE, Verdict, unsafe
 
 _FLOATS = re.compile(r"\b(float|double|Half|BFloat16|INFINITY|NAN|HUGE_VALF?|FLT_\w+|DBL_\w+)\b")
 _SMALL = re.compile(r"\b(bool|char|short|int|u?int(8|16|32)_t)\b")
+_SIGNED = re.compile(r".*\bScalarType::(?!Byte|UInt)\w+")
 
 
 def kind_of(unit: Unit, node: Node) -> str | None:
@@ -19,8 +20,10 @@ def kind_of(unit: Unit, node: Node) -> str | None:
     text = unit.text(node).replace("'", "").lstrip("+- ")
     if node.type in ("true", "false"):
         return "Bool"
-    if whole := re.fullmatch(r"(0[xX][\da-fA-F]+|0|[1-9]\d*)[uUlL]*", text):
-        return "Long" if int(whole[1], 0) <= 2**53 else None
+    if whole := re.fullmatch(r"(0[xX][\da-fA-F]+|0[bB][01]+|\d+)[uUlL]*", text):
+        is_octal = re.fullmatch(r"0[0-7]+", whole[1])
+        digits = whole[1] if is_octal else re.sub(r"^0+(?=\d)", "", whole[1])
+        return "Long" if len(digits) < 70 and int(digits, 8 if is_octal else 0) <= 2**53 else None
     if re.fullmatch(r"(\d*\.\d*|\d+)([eE][-+]?\d+)?[fF]?", text):
         return "Float"
     if node.type == "unary_expression" and node.children[0].type in "+-":
@@ -44,7 +47,12 @@ def kind_of(unit: Unit, node: Node) -> str | None:
     return None
 
 
-def as_double(unit: Unit, node: Node) -> Verdict:
-    if kind_of(unit, node):
-        return SAFE
-    return unsafe("The stable ABI takes this value as a double, which rounds integers past 2^53.")
+def as_double(unit: Unit, node: Node, dtype: str) -> Verdict:
+    """`dtype` is the text that gives the tensor's, if there is any."""
+    if not (kind := kind_of(unit, node)):
+        return unsafe(
+            "The stable ABI takes this value as a double, which rounds integers past 2^53."
+        )
+    if kind == "Long" and not unit.text(bare(node))[0].isdigit() and not _SIGNED.fullmatch(dtype):
+        return unsafe("In an unsigned dtype, a negative value would raise where it wrapped.")
+    return SAFE

@@ -32,6 +32,11 @@ def translated(statement, folder):
         ("at::zeros({n}, torch::kI32)", "full({n}, 0, ScalarType::Int)"),
         ("at::empty({n}, at::device(at::kCUDA))", "empty({n}, {}, {}, DeviceType::CUDA)"),
         ("at::empty({n}, x.options().pinned_memory(true))", "new_empty(x, {n}, {}, {}, {}, true)"),
+        ("at::full({n}, 010)", "full({n}, 010, ScalarType::Long)"),
+        ("at::full({n}, -1, torch::kI8)", "full({n}, -1, ScalarType::Char)"),
+        ("x.data_ptr<at::Half const>()", "x.const_data_ptr<Half>()"),
+        ("x.amax({0, 1})", "amax(x, {0, 1})"),
+        ("at::Tensor y; [&] { y.copy_(x); }", "Tensor y; [&] { copy_(y, x); }"),
         ("x.data_ptr<const float>()", "x.const_data_ptr<float>()"),
         ('TORCH_CHECK(x.type().is_cuda(), "a")', 'STD_TORCH_CHECK(x.is_cuda(), "a")'),
     ],
@@ -46,6 +51,9 @@ def test_safe(old, new, tmp_path):
     [
         ("at::full({n}, n, x.options())", "rounds integers past 2^53"),
         ("at::full({n}, 9007199254740993, at::kLong)", "rounds integers past 2^53"),
+        ("at::full({n}, -1, x.options())", "would raise where it wrapped"),
+        ("at::full({n}, -1, at::kByte)", "would raise where it wrapped"),
+        ("x.fill_(-1)", "would raise where it wrapped"),
         ("at::empty_like(x, at::kInt)", "the result is contiguous"),
         ("at::from_blob(p, {n})", "float32 stands for"),
         ('TORCH_CHECK_VALUE(n > 0, "a")', "plain RuntimeError"),
@@ -67,6 +75,19 @@ def test_unsafe(old, reason, tmp_path):
         ("at::arange(n)", "`at::arange`"),
         ("x.softmax(0)", "no such `softmax`"),
         ("x + x", "no operators"),
+        ("x.roll(1)", "no such `roll`"),
+        ("x.reset()", "no such `reset`"),
+        ("x.select(0, 0) = x", "copies no elements"),
+        ("at::amax(x, {})", "for one dimension"),
+        ("x.squeeze(size)", "for one dimension"),
+        ("auto& y = x; y.copy_(x)", "not const"),
+        ("auto y = x; [=] { y.copy_(x); }", "not const"),
+        ("auto y = x; auto& z = y.zero_()", "returns no reference"),
+        ("x.device().is_meta()", "no such `is_meta`"),
+        ("isFloatingType(x.scalar_type())", "no such `isFloatingType`"),
+        ("std::cout << x.sizes()", "cannot print sizes"),
+        ("auto s = at::cuda::getCurrentCUDAStream(); s.synchronize()", "only a `cudaStream_t`"),
+        ("c10::cuda::CUDAGuard g(x.device()); g.set_device(n)", "only an index"),
         ('TORCH_CHECK(n, "a", x.sizes())', "cannot print sizes"),
     ],
 )
@@ -77,11 +98,52 @@ def test_manual(old, reason, tmp_path):
     assert "#include <ATen/ATen.h>" in (tmp_path / "a.cpp").read_text()
 
 
-def test_files_that_share_a_function_wait_for_each_other(tmp_path):
+def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
+    old = "auto s = at::cuda::getCurrentCUDAStream(); g(s, s.stream())"
+    new, _ = migrated(tmp_path, "a.cpp", FILE.format(old), "--to=stable")
+    assert "auto s = current_cuda_stream(); g(s, s);" in new
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("void f(at::TensorList xs) { xs.slice(1); }", "no such `slice`"),
+        ("void f(at::Tensor x) { auto d = x.dtype(); d.itemsize(); }", "no such `itemsize`"),
+        ("void f(at::Tensor x) { x.data_ptr<c10::qint8>(); }", "no `c10::qint8`"),
+        ("at::Tensor& f(at::Tensor& x) { return x.zero_(); }", "returns no reference"),
+        ("struct S { at::Tensor t; void f() const { t.narrow(0, 0, 1); } };", "not const"),
+        ('#define L(n) TORCH_LIBRARY(n, m)\nL(a) { m.impl("f", &f); }', "hides a library's"),
+        (
+            "void f(std::optional<at::Tensor> x) { c10::cuda::OptionalCUDAGuard g(device_of(x)); }",
+            "only an index",
+        ),
+        (
+            'void f(std::optional<std::string_view> s);\nTORCH_LIBRARY(a, m) { m.impl("f", &f); }',
+            "would dangle",
+        ),
+    ],
+)
+def test_a_file_that_would_break_is_left(code, reason, tmp_path):
+    text = f"#include <ATen/ATen.h>\n{code}\n"
+    new, sites = migrated(tmp_path, "a.cpp", text, "--to=stable")
+    assert new == text
+    assert any(reason in each["message"] for each in sites if each["safety"] == "manual")
+
+
+@pytest.mark.parametrize(
+    ("defined", "declared"),
+    [
+        ("at::Tensor f() {}", "at::Tensor f();"),
+        ("std::tuple<at::Tensor, int> f(int n) {}", "std::tuple<at::Tensor, int> f(int);"),
+        ("using T = at::Tensor; void f(T t) {}", "using T = at::Tensor; void f(T);"),
+        ("at::Tensor kept;", "extern at::Tensor kept;"),
+    ],
+)
+def test_files_that_share_a_name_wait_for_each_other(defined, declared, tmp_path):
     files = {
-        "a.cpp": "#include <ATen/ATen.h>\nat::Tensor f() { return at::zeros({1}); }\n",
-        "b.cpp": "#include <ATen/ATen.h>\nat::Tensor f();\nvoid g() { f().softmax(0); }\n",
-        "c.cpp": "#include <ATen/ATen.h>\nat::Tensor h() { return at::zeros({1}); }\n",
+        "a.cpp": f"#include <ATen/ATen.h>\n{defined}\n",
+        "b.cpp": f"#include <ATen/ATen.h>\n{declared}\nvoid h(int);\nauto t = at::arange(1);\n",
+        "c.cpp": "#include <ATen/ATen.h>\nvoid h(int n) { at::zeros({1}); }\n",
     }
     write(tmp_path, files)
     sites = migrate(tmp_path, "--to=stable")

@@ -28,9 +28,10 @@ static Loop hoist(
   const opmint::Number64 value_3 = py.item(steps_strides, 0);
   const opmint::Number64 value_4 = -py.log(period);
   const opmint::Number64 value_5 = half - shift;
+  const opmint::Number64 value_6 = py.to_int(cos_first);
   return {
-      cos_first, half, value, steps_shape_length, holds, value_2, value_3, steps_elements,
-      steps_integers, value_4, value_5};
+      half, value, steps_shape_length, holds, value_2, value_3, steps_elements, steps_integers,
+      value_4, value_5, value_6};
 }
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {

@@ -14,7 +14,6 @@ struct Loop {
   static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<opmint::Table<0b10, 0, 1>>;
 
-  opmint::Number64 cos_first;
   opmint::Number64 half;
   opmint::Number64 value;
   opmint::Number64 steps_shape_length;
@@ -25,6 +24,7 @@ struct Loop {
   opmint::Number64 steps_integers;
   opmint::Number64 value_4;
   opmint::Number64 value_5;
+  opmint::Number64 value_6;
 
   unsigned switches() const {
     return steps_integers.holds();
@@ -40,7 +40,6 @@ struct Loop {
 
   template <class Py, class Grid>
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
-    const auto cos_first = py.boolean(this->cos_first);
     const auto half = py.integer(this->half);
     const auto value = py.integer(this->value);
     const auto steps_shape_length = py.integer(this->steps_shape_length);
@@ -51,9 +50,10 @@ struct Loop {
     const auto steps_integers = py.boolean(this->steps_integers, opmint::Switch<0>());
     const auto value_4 = py.floating(this->value_4);
     const auto value_5 = py.floating(this->value_5);
+    const auto value_6 = py.integer(this->value_6);
     return grid.outer(0, [&](auto b) {
       const auto holds_2 = b < value_2;
-      const auto value_6 = py.read(steps_elements, b * value_3, steps_integers);
+      const auto value_7 = py.read(steps_elements, b * value_3, steps_integers);
       return grid.inner([&](auto c, int lane) {
         const auto holds_3 = c >= value;
         py.check(holds_3);
@@ -64,13 +64,14 @@ struct Loop {
         py.require(
             py.select(holds_4, holds_2, true), "index ", b, " is out of bounds for dimension ", 0,
             " of `steps`, whose size is ", value_2);
-        const auto value_7 = grid.table(
+        const auto value_8 = grid.table(
             opmint::Column<0, 0b10>(),
             py.exp(py.div(value_4 * py.mod(c, half), value_5), opmint::Vector()), lane);
-        const auto angle = value_6 * value_7;
+        const auto angle = value_7 * value_8;
         py.check(holds_4, angle);
-        const auto value_8 = py.select(holds_3, 0.0, py.cos_or_sin((c < half) == cos_first, angle));
-        return value_8;
+        const auto value_9 = py.select(
+            holds_3, 0.0, py.cos_or_sin(py.to_int(c < half) == value_6, angle));
+        return value_9;
       });
     });
   }

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from hypothesis import settings
 
 from tests.support.packages import BUILT, LIBRARY, Backend, build
@@ -10,20 +11,26 @@ from tests.support.packages import BUILT, LIBRARY, Backend, build
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# The ABIs share their loops, so each backend has one of them.
+BACKENDS = {
+    "cpu": Backend("cpu", "aten"),
+    "stable cuda code on the host": Backend("cpu", "stable", on_host=True),
+    "cuda": Backend("cuda", "aten"),
+}
+if torch.cuda.is_available():
+    BACKENDS["stable cuda"] = Backend("cuda", "stable")
+
 
 def skip_without_gpu(count=1):
-    import torch
-
     if torch.cuda.device_count() < count:
         pytest.skip(f"needs {count} CUDA device(s)")
 
 
-@pytest.fixture(scope="session", params=["cpu", "cuda code on the host", "cuda"])
+@pytest.fixture(scope="session", params=BACKENDS)
 def backend(request):
-    if request.param == "cuda":
+    if BACKENDS[request.param].device == "cuda":
         skip_without_gpu()
-        return Backend("cuda")
-    return Backend("cpu", on_host=request.param != "cpu")
+    return BACKENDS[request.param]
 
 
 @pytest.fixture(scope="session")
@@ -32,11 +39,9 @@ def device(backend):
 
 
 @pytest.fixture(scope="session")
-def lib(backend, abi):
-    """The standard library, once for each backend and ABI."""
-    if backend.on_host and abi == "aten":
-        pytest.skip("the ABIs share their loops")
-    return backend.build(LIBRARY, "mint", abi=abi)
+def lib(backend):
+    """The standard library, once for each backend."""
+    return backend.build(LIBRARY, "mint")
 
 
 @pytest.fixture(scope="session", params=["aten", "stable"])

@@ -22,7 +22,7 @@ print(second.__name__, first.welch_window(3).tolist(), second.welch_window(3).to
 BY_HAND = """
 import opmint
 registry = "- func: answer() -> int\\n  dispatch: {CompositeExplicitAutograd: answer}"
-print(opmint.load(registry, "answers", sources=["answer.cpp"]).answer())
+print(opmint.load(registry, "answers", sources=["answer.cpp"], abi="stable").answer())
 """
 
 
@@ -87,6 +87,7 @@ def test_a_mistake_raises_before_anything_is_built(arguments, message, tmp_path)
 
 def test_what_the_flags_name_is_an_input_of_load_and_of_build(tmp_path, python):
     flags = 'cxx_flags = ["-Iinc"]\nlink_flags = ["-L", "lib", "-lsensor"]\ncuda = "off"'
+    flags += '\nabi = "stable"'
     (tmp_path / "pyproject.toml").write_text(f'[tool.opmint]\nsources = ["k.cpp"]\n{flags}')
     (tmp_path / "native_functions.yaml").write_text(
         "- func: flagged::answer() -> int\n  dispatch: {CompositeExplicitAutograd: answer}"

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from tests.support.packages import BUILT, build, shell
+from tests.support.packages import build
 
 HERE = Path(__file__).parent
 
@@ -38,14 +38,6 @@ def test_an_entry_with_no_kernel_named_is_a_composite_and_has_a_gradient(ops):
     x = torch.ones(2, requires_grad=True)
     ops.twice(x).sum().backward()
     assert x.grad.tolist() == [2, 2]
-
-
-def test_the_stubs_have_their_types(ops, tmp_path):
-    program = "import ordinary, torch\nreveal_type(ordinary.halves([torch.ones(1)]))"
-    printed = shell(
-        "mypy", "-c", program, "--cache-dir", BUILT / ".mypy", cwd=tmp_path, MYPYPATH=BUILT
-    )
-    assert "tuple[list[torch._tensor.Tensor], int]" in printed.replace("builtins.", "")
 
 
 def test_autograd_learns_of_a_write_through_a_pointer(ops):

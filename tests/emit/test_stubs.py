@@ -14,6 +14,7 @@ from typing import assert_type
 import by_hand
 import language
 import mint
+import ordinary
 import torch
 
 x = mint.ones(2, 3, dtype=torch.int8, device="cpu", requires_grad=False)
@@ -28,6 +29,7 @@ mint.hann_window(4, periodic=False)
 by_hand.only_cpu(3, [1.0], more=None)
 by_hand.int(dtype=int)
 language.modes(2, other="up")
+assert_type(ordinary.halves([x]), tuple[list[torch.Tensor], int])
 mint.ones("3")  # wrong
 mint.ones(2, dtype="float32")  # wrong
 mint.eye(2, 3, 4)  # wrong
@@ -42,6 +44,7 @@ def test_mypy_accepts_right_calls_and_finds_wrong_ones_with_nothing_built(tmp_pa
         "mint": LIBRARY,
         "language": TESTS / "kernel/language.yaml",
         "by_hand": TESTS / "emit/by_hand.yaml",
+        "ordinary": TESTS / "emit/ordinary.yaml",
     }
     for namespace, registry in registries.items():
         assert (

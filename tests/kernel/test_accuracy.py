@@ -70,7 +70,7 @@ def ops(backend):
     ]
     BUILT.mkdir(parents=True, exist_ok=True)
     (BUILT / "accuracy.yaml").write_text(yaml.safe_dump(entries))
-    return backend.build(BUILT / "accuracy.yaml", "accuracy")
+    return backend.build(BUILT / "accuracy.yaml", "accuracy", abi="stable")
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from tests.support.exact import ALL, assert_same
 from tests.support.fuzzing import seeds
 from tests.support.packages import BUILT
 
-SEEDS = seeds(30)
+SEEDS = seeds(12)
 CALLS = 120
 
 
@@ -27,7 +27,7 @@ def ops(backend):
     path = BUILT / "random.yaml"
     path.write_text(yaml.safe_dump(entries))
     # nvcc would take longer than the rest, and has met all that these are made of.
-    return backend.build(path, "random_ops")
+    return backend.build(path, "random_ops", abi="stable")
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -22,7 +22,9 @@ INFOS = {
 
 
 def samples(info, device, dtype):
-    for sample in info.sample_inputs(device, dtype):
+    # These are thousands, and repeat the plain form's with a tensor for each bound.
+    step = 7 if info.variant_test_name == "tensor_overload" else 1
+    for sample in list(info.sample_inputs(device, dtype))[::step]:
         args = (sample.input, *sample.args)
         # The forms of `normal` that take tensors have no options, and are no factories.
         if info.name != "normal" or not any(map(torch.is_tensor, args)):

@@ -66,12 +66,11 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
 @dataclasses.dataclass(frozen=True)
 class Backend:
     device: str
+    abi: str
     on_host: bool = False
 
-    def build(self, registry, namespace, **options):
-        # The ABIs share their loops, and the stable one's glue compiles far sooner.
-        options.setdefault("abi", "stable" if self.on_host else "aten")
-        return build(registry, namespace, on_host=self.on_host, **options)
+    def build(self, registry, namespace, abi=None):
+        return build(registry, namespace, on_host=self.on_host, abi=abi or self.abi)
 
 
 def program_output(sources, folder, namespace, flags):

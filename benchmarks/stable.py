@@ -15,13 +15,15 @@ SIZES = (8, 4096, 1_000_003, 2**25)
 CALLS = {"ones": "f((n,))", "arange": "f(n)", "hann_window": "f(n)", "rand": "f((n,))"}
 
 
+OPTIONS = "ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None"
+
+
 def custom_op(name: str) -> object:
-    """torch's own function, behind the least that a custom operator needs."""
+    """With the same schema, and torch's own function for its body."""
     function, kind = getattr(torch, name), "SymInt[]" if "(n,)" in CALLS[name] else "SymInt"
-    define = torch.library.custom_op(
-        f"peer::{name}", mutates_args=(), schema=f"({kind} n) -> Tensor"
-    )
-    return define(lambda n: function(n))
+    schema = f"({kind} n, *, {OPTIONS}) -> Tensor"
+    define = torch.library.custom_op(f"peer::{name}", mutates_args=(), schema=schema)
+    return define(lambda n, **options: function(n, **options))
 
 
 def main() -> None:

@@ -27,6 +27,9 @@ def timer(statement: str, names: dict[str, object], device: str) -> Timed:
 
 def compare(*timers: Timed) -> list[float]:
     """The median time of each. They take turns, so that all see the same machine."""
+    for each in timers:
+        # The first call may compile or import.
+        each(1)
     first = [each(1) for each in timers]
     warm = [
         each(3) if once < SECONDS / 10 else once for each, once in zip(timers, first, strict=True)

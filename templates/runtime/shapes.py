@@ -7,7 +7,7 @@ import torch
 
 from .factories import Arguments, Definition, Factory, find, limits
 
-_CPU = torch.device("cpu")
+CPU = torch.device("cpu")
 _SYMBOLS: dict[type, type] = {torch.SymBool: bool, torch.SymInt: int, torch.SymFloat: float}
 
 
@@ -24,12 +24,9 @@ def options_of(factory: Factory, given: Arguments) -> Arguments:
             device or source.device,
         )
     elif not dtype and definition.dtype_from:
-        passed = factory.bind(given, _of_same_kind)
-        dtype = _infer(
-            [passed[each] if type(each) is str else each for each in definition.dtype_from]
-        )
+        dtype = _infer(definition.dtype_from, factory.bind(given, _of_same_kind))
     dtype = dtype or torch.get_default_dtype()
-    if dtype not in definition.dtypes:
+    if dtype not in factory.dtypes:
         allowed = ", ".join(str(each).removeprefix("torch.") for each in definition.dtypes)
         problem = (
             f"dtype {str(dtype).removeprefix('torch.')} is not supported; use one of {allowed}"
@@ -38,7 +35,7 @@ def options_of(factory: Factory, given: Arguments) -> Arguments:
     if layout:
         _check_layout(factory, layout)
     if not (device or factory.tensors):
-        device = _CPU
+        device = CPU
     elif not device:
         places = (given[each] for each in factory.places if given[each] is not None)
         on_meta = any(given[each].is_meta for each in factory.items)
@@ -121,13 +118,14 @@ def _is_same_shape(a: Sequence[Any], b: Sequence[Any]) -> bool:
     return len(a) == len(b) and all(guard_or_false(x == y) for x, y in zip(a, b, strict=True))
 
 
-def _infer(values: list[Any]) -> torch.dtype:
-    kinds = {_SYMBOLS.get(type(value), type(value)) for value in values}
+def _infer(sources: Sequence[Any], passed: Arguments) -> torch.dtype:
+    # A source is an argument's name, or else a value.
+    kinds = set(map(type, map(passed.get, sources, sources)))
     if complex in kinds:
         return torch.promote_types(torch.get_default_dtype(), torch.complex64)
-    if float in kinds or not kinds:
+    if float in kinds or torch.SymFloat in kinds:
         return torch.get_default_dtype()
-    return torch.int64 if int in kinds else torch.bool
+    return torch.int64 if int in kinds or torch.SymInt in kinds else torch.bool
 
 
 def _fixed(value: Any) -> Any:

@@ -1,13 +1,14 @@
 """The factories' kernels under the stable ABI: what C++ cannot see there is done here."""
 
 import warnings
+from operator import methodcaller
 from typing import Any
 
 import torch
 
 from .factories import Arguments, Factory
 from .seeds import drawn_seed
-from .shapes import check_items, options_of, placed
+from .shapes import CPU, check_items, options_of, placed
 
 # As `Sent` of runtime/stable_glue.h.
 _BOOL, _INT, _FLOAT, _COMPLEX, _UNSIGNED, _NONE, _UNKNOWN = 0, 1, 2, 3, 4, 5, 8
@@ -30,11 +31,21 @@ def number(value: Any) -> tuple[int, int, float, float]:
     return sent | _UNKNOWN, 0, 0.0, 0.0
 
 
+# Unlike an operator's own call, this asks no argument for a `__torch_function__`.
+_call = torch._C._dispatch_call_boxed
+_item = methodcaller("item")
+
+
+def _item_on_meta(tensor: torch.Tensor) -> Any:
+    return tensor if tensor.is_meta else tensor.item()
+
+
 def compute(factory: Factory, given: Arguments) -> torch.Tensor:
+    """Every small call pays for each line, so the usual ones are told apart early."""
     definition, out = factory.definition, given.get("out")
     options = options_of(factory, given)
     dtype, device, pinned = options.values()
-    if device.type not in ("cpu", "meta") or device.index:
+    if device is not CPU and (device.type not in ("cpu", "meta") or device.index):
         try:
             # torch sets the device up.
             options["device"] = device = torch.empty(0, device=device).device
@@ -42,15 +53,19 @@ def compute(factory: Factory, given: Arguments) -> torch.Tensor:
             problem = f"cannot use the device {device}: {error}".partition("\n")[0][:200]
             raise NotImplementedError(f"{factory.plain_name}: {problem}") from error
     target = _prepared(factory, given, out, options) if factory.tensors or pinned else None
-
-    def item(tensor: torch.Tensor) -> Any:
-        return tensor if tensor.is_meta and device.type == "meta" else tensor.item()
-
-    passed = factory.bind(given, item)
+    passed = factory.bind(
+        given, _item_on_meta if device is not CPU and device.type == "meta" else _item
+    )
     seed = _seed(factory, given, passed, device) if definition.is_random else None
     try:
-        made: torch.Tensor = factory.hidden(
-            *definition.send(*passed.values()), dtype, device, pinned, target, seed
+        made: torch.Tensor = _call(
+            factory.hidden._handle,
+            *definition.send(*passed.values()),
+            dtype,
+            device,
+            pinned,
+            target,
+            seed,
         )
     except RuntimeError as error:
         raise RuntimeError(f"{factory.plain_name}: {str(error).removeprefix(': ')}") from None
@@ -138,11 +153,12 @@ def _resize(name: str, out: torch.Tensor, made: torch.Tensor, given: Arguments) 
 def _seed(factory: Factory, given: Arguments, passed: Arguments, device: torch.device) -> Any:
     if factory.takes_seed and factory.definition.follows_seed:
         return next(iter(given.values()))
-    if factory.definition.follows_seed:
-        return drawn_seed(passed, device)
-    if any(isinstance(each, torch.Generator) for each in passed.values()):
+    if all(passed[each] is None for each in factory.generators):
+        # The library draws one.
+        return None
+    if not factory.definition.follows_seed:
         raise NotImplementedError(
             f"{factory.plain_name}: the stable ABI cannot hand a Generator to a hand-written "
             "kernel; seed the default one with torch.manual_seed"
         )
-    return None
+    return drawn_seed(passed, device)

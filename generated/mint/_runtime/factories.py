@@ -83,12 +83,22 @@ class Factory:
         return find(self.definition.hidden)
 
     @functools.cached_property
+    def dtypes(self) -> frozenset[torch.dtype]:
+        return frozenset(self.definition.dtypes)
+
+    @functools.cached_property
     def plain_name(self) -> str:
         return self.name.partition(".")[0]
 
     @functools.cached_property
     def tensors(self) -> tuple[str, ...]:
         return tuple(each.name for each in self.op._schema.arguments if "Tensor" in str(each.type))
+
+    @functools.cached_property
+    def generators(self) -> tuple[str, ...]:
+        """Those of its definition."""
+        arguments = find(self.definition.name)._schema.arguments
+        return tuple(each.name for each in arguments if "Generator" in str(each.type))
 
     @functools.cached_property
     def has_self(self) -> bool:

@@ -128,9 +128,9 @@ class _DefinitionGlue:
 
 
 def _boxed(type_: Type) -> str:
-    """TORCH_BOX holds a string for a view, but not for an optional one."""
-    is_text = type_.base == "str" and type_.optional
-    return "const std::optional<std::string>&" if is_text else type_name(type_)
+    if type_.base != "str":
+        return type_name(type_)
+    return "const std::optional<BoxedText>&" if type_.optional else "const BoxedText&"
 
 
 def _literal(type_: Type, value: Literal) -> str:

@@ -6,6 +6,29 @@
 
 namespace opmint::stable {
 
+// A `str` argument. torch's own conversion leaks each string, and does not keep an optional one
+// alive for a view.
+struct BoxedText : std::string {};
+
+} // namespace opmint::stable
+
+template <>
+struct torch::stable::detail::ToImpl<opmint::stable::BoxedText> {
+  static opmint::stable::BoxedText call(StableIValue value, uint64_t, bool) {
+    const StringHandle handle = torch::stable::detail::to<StringHandle>(value);
+    const char* data = nullptr;
+    size_t size = 0;
+    TORCH_ERROR_CODE_CHECK(torch_string_c_str(handle, &data));
+    TORCH_ERROR_CODE_CHECK(torch_string_length(handle, &size));
+    opmint::stable::BoxedText text;
+    text.assign(data, size);
+    TORCH_ERROR_CODE_CHECK(torch_delete_string(handle));
+    return text;
+  }
+};
+
+namespace opmint::stable {
+
 // How Python passes a Scalar: one of these, an integer, and the parts of a complex number.
 enum Sent : int64_t { kBool, kInt, kFloat, kComplex, kUnsigned, kNone, kUnknown = 8 };
 

@@ -60,6 +60,7 @@ def test_calls_leak_no_memory_and_no_references(mint):
         lambda: mint.full(size, text),
         lambda: mint.smooth_one_hot(labels, 2),
         lambda: mint.mel_filterbank(9, 3, value, norm="other"),
+        lambda: mint.mel_filterbank(9, 3, value, norm="long" * 99),
         lambda: mint.ones(size, device=text),
         lambda: mint.from_meta(bad, data),
     ]

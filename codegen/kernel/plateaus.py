@@ -26,12 +26,13 @@ def edges(schedule: Schedule) -> dict[Node, tuple[Node, Node]]:
         elif not slopes.keys().isdisjoint(node.args):
             slope = _slope(node, [slopes.get(arg, 0) for arg in node.args])
             if node.op in COMPARISONS and slope in (1, -1):
-                found[node] = node.args if slope == 1 else node.args[::-1]
+                a, b = node.args
+                found[node] = (a, b) if slope == 1 else (b, a)
             else:
                 slopes[node] = slope if node.kind is Kind.INT else None
     if kernel.stored in slopes or len(found) > MAX_EDGES:
         return {}
-    return {test: (rising, fixed) for test, (rising, fixed) in found.items()}
+    return found
 
 
 def _slope(node: Node, slopes: list[int | None]) -> int | None:

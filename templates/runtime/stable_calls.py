@@ -68,11 +68,9 @@ class StableLibrary(Library):
 def _entry(factory: Factory) -> Callable[[bool, Arguments], Any]:
     givers = (*factory.places, *["out"] * ("out" in factory.tensors))
 
-    has_tensors = bool(factory.tensors)
-
     def entry(is_traced: bool, kwargs: Arguments) -> Any:
         requires_grad = kwargs.pop("requires_grad", None)
-        if has_tensors:
+        if factory.tensors:
             _check_tensors(factory, kwargs, requires_grad)
         has_mode = _has_function_mode()
         if kwargs.get("device") is None and not (

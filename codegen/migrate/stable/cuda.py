@@ -41,7 +41,7 @@ def cuda_site(unit: Unit, match: re.Match[str]) -> Site | None:
     if name == "getCurrentCUDAStream":
         _, end = arguments_at(unit, match.end())
         handle = _HANDLE.match(unit.code, end)
-        if not handle and unit.code[end : end + 40].lstrip().startswith("."):
+        if not handle and _DOT.match(unit.code, end):
             raise Manual(_ONLY_A_HANDLE)
         stop = handle.end() if handle else end
         site = _site(Span(match.start(), stop), (STREAM, Span(match.end(), end)))

@@ -34,7 +34,7 @@ def callers(program: Program, family: Family, factories: Factories) -> Iterator[
             except Manual as error:
                 raise Manual(f"At {where}: {error}") from None
             meanings = family.meanings(unit, call)
-            if call.name in factories and _may_mean_torch(unit, call, family):
+            if call.name in factories and may_mean_torch(unit, call, family):
                 meanings.add(())
             if len(meanings) > 1:
                 raise Manual(
@@ -61,7 +61,7 @@ def _is_unrelated(unit: Unit, name: str, offset: int) -> bool:
     return bool(variables) and all(each.scope for each in variables)
 
 
-def _may_mean_torch(unit: Unit, call: Call, family: Family) -> bool:
+def may_mean_torch(unit: Unit, call: Call, family: Family) -> bool:
     """For a family that has the name of a factory."""
     if call.qualifier or call.receiver:
         return bool(call.receiver) and call.name.startswith(("new_", "to"))

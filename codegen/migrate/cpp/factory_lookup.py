@@ -44,6 +44,10 @@ def factory_of(unit: Unit, named: list[Factory], call: Call) -> tuple[Factory, V
     return (factory, doubt) if factory else None
 
 
+def namesake_error(call: Call) -> Manual:
+    return Manual(f"The program has a `{call.name}` too. Qualify the call, and run again.")
+
+
 def _in_first(named: list[Factory], *namespaces: tuple[str, ...]) -> list[Factory]:
     found = ([each for each in named if _lives_in(each, namespace)] for namespace in namespaces)
     return next(filter(None, found), [])
@@ -91,7 +95,7 @@ def _unqualified(unit: Unit, named: list[Factory], call: Call) -> tuple[list[Fac
     found = found or (_in_first(named, ("at",)) if TENSOR in types else [])
     if any(each.scope[:1] != ("at",) for each in callees(unit, call)):
         if found and OPTIONS in types:
-            raise Manual(f"The program has a `{call.name}` too. Qualify the call, and run again.")
+            raise namesake_error(call)
         return [], SAFE
     if found or OPTIONS not in types:
         return found, SAFE

@@ -6,9 +6,9 @@ from ..edits import Span
 from .calls import parts_of
 from .declarations import scope_at
 from .program import torch_headers
+from .shadows import ROOTS
 from .unit import Unit, ancestors, remembered, span_of
 
-_ROOTS = ("at", "torch", "c10", "caffe2")
 _ALIAS = re.compile(r"namespace\s+(\w+)\s*=\s*([\w:\s]+);")
 _USING = re.compile(r"using\s+(namespace\s+)?([\w:\s]+);")
 
@@ -26,13 +26,13 @@ def _own_aliases(unit: Unit) -> list[tuple[str, str]]:
 
 def expand(unit: Unit, qualifier: tuple[str, ...]) -> tuple[str, ...]:
     """With a namespace alias at its start replaced."""
-    if not qualifier or qualifier[0] in _ROOTS:
+    if not qualifier or qualifier[0] in ROOTS:
         return qualifier
     return (*_aliases(unit).get(qualifier[0], qualifier[:1]), *qualifier[1:])
 
 
 def is_torch(unit: Unit, qualifier: tuple[str, ...]) -> bool:
-    return bool(qualifier) and expand(unit, qualifier)[0] in _ROOTS
+    return bool(qualifier) and expand(unit, qualifier)[0] in ROOTS
 
 
 def is_library(unit: Unit, qualifier: tuple[str, ...]) -> bool:

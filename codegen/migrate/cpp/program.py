@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from ..sources import Source
+from .shadows import Path
 from .unit import WORD, Macro, Unit, remembered
 
 _INCLUDE = re.compile(r'#[ \t]*include[ \t]*["<]([^">\n]+)[">]')
@@ -59,6 +60,14 @@ class Program:
     def may_paste(self, name: str) -> Unit | None:
         """A unit that has a macro which could make this name."""
         return next((unit for each, unit in self._pasted.items() if re.fullmatch(each, name)), None)
+
+    @cached_property
+    def _has_shadows(self) -> bool:
+        return any(each.own_shadows for each in self.units)
+
+    def shadows_included_by(self, unit: Unit) -> frozenset[Path]:
+        included = visible(unit)[1:] if self._has_shadows else []
+        return frozenset(path for each in included for path in each.own_shadows)
 
     @cached_property
     def _by_file_name(self) -> dict[str, list[tuple[str, Unit]]]:

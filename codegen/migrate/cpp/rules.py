@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from ..edits import Edit, Span
 from ..sites import TOO_DEEP, Manual, Safety, Site, edits_of
 from . import factory_calls, parameters
+from .callers import may_mean_torch
 from .calls import call_at, is_called, is_member, qualified_start
 from .declarations import Function, declared_at
 from .factories import Factories, Home
+from .factory_lookup import namesake_error
 from .families import places_of, variable_of
 from .getters import getter_edits
 from .leftovers import Survivors, unused_locals
 from .macro_calls import macro_sites
 from .rewrite import Rewriter
+from .shadows import rooted
 from .signatures import Signatures, Work
 from .unit import Unit, span_of
 from .unpack import Split, Unpacker
@@ -58,7 +61,8 @@ class Rules:
         removals = list(unused_locals(unit, rewrite.unpack.variables, edits))
         if changed:
             self._repack(unit, changed, [*edits, *edits_of(removals, self.allowed)])
-        return [*sites, *removals, *self._declaration_sites(unit, work, changed)]
+        sites += (*removals, *self._declaration_sites(unit, work, changed))
+        return rooted(sites, unit.shadows)
 
     def _split_of(self, function: Function) -> Split:
         variables = filter(None, (variable_of(function, each) for each in places_of(function)))
@@ -119,9 +123,11 @@ class Rules:
             return Site(span, factory_calls.RULE, Safety.MANUAL, str(error)) if is_torchs else None
         try:
             family = self.signatures.families.get(call.name)
-            if family and any(family.meanings(unit, call)):
-                return None
             named = self.factories.get(call.name, [])
+            if family and any(family.meanings(unit, call)):
+                if named and may_mean_torch(unit, call, family):
+                    raise namesake_error(call)
+                return None
             site = factory_calls.unsplit_site(unit, call)
             return site or factory_calls.factory_site(rewrite, named, call)
         except (Manual, RecursionError) as error:

@@ -19,6 +19,7 @@ from tree_sitter import Language, Node, Parser, Range
 from ...diagnostics import Position
 from ..edits import Span, within
 from ..sources import Source
+from .shadows import Path, disguised, may_have_shadows, shadows_in
 
 if TYPE_CHECKING:
     from .program import Program
@@ -82,9 +83,20 @@ class Unit:
         return _PROSE.sub(blank, self.source.text), comments
 
     @cached_property
+    def own_shadows(self) -> frozenset[Path]:
+        return shadows_in(self._lexed[0]) if may_have_shadows(self.source.text) else frozenset()
+
+    @cached_property
+    def shadows(self) -> frozenset[Path]:
+        """The namespaces in sight that are named as one of torch's, but nested."""
+        return self.own_shadows | self.program.shadows_included_by(self)
+
+    @cached_property
     def code(self) -> str:
-        """The text with comments blanked, and with no words left in literals."""
-        return self._lexed[0]
+        """The text with comments blanked, no words left in literals, and shadows disguised."""
+        if not self.shadows:
+            return self._lexed[0]
+        return disguised(self._lexed[0], self.program.shadows_included_by(self))
 
     def refuse_deep_nesting(self) -> None:
         """tree-sitter finds a node's parent from the root, so depth would cost its square."""

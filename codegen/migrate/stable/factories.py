@@ -1,6 +1,5 @@
 """The rule for calls to a factory. No option is dropped: one that cannot be spelled stops it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -136,7 +135,7 @@ class _Factory:
 
     def _written(self, text: Text) -> str:
         spelled = (each if isinstance(each, str) else self.unit.text(each) for each in text)
-        return respelled(re.sub(r"\btorch::(?=k)", "at::", "".join(spelled)))
+        return respelled("".join(spelled))
 
     def _like(self, stem: str, tensor: Node, value: Node | None, options: dict[str, Text]) -> Text:
         own, written = of_tensor(tensor, ".").values, self._written

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ..cpp.calls import call_at, is_called
 from ..cpp.namespaces import expand
+from ..cpp.shadows import ROOT, ROOTS
 from ..cpp.unit import Unit
 from ..cpp.unpack import Unpacker
 from ..edits import Edit, Span
@@ -12,11 +13,14 @@ from ..sites import Manual, Safety, Site
 from . import factories
 from .cuda import cuda_site
 from .members import function_site
-from .vocabulary import DONE, FUNCTIONS, NAMES, ROOTS
+from .vocabulary import DONE, FUNCTIONS, NAMES
 
 RULE = "stable-name"
-_QUALIFIED = re.compile(r"(?<![\w:])(?:::)?(\w+)\s*::\s*(\w+)((?:\s*::\s*\w+)*)")
-_OPENED = re.compile(rf"\b(?:using\s+)?namespace\s+(?:\w+\s*=\s*)?({'|'.join(ROOTS)})\s*[;{{]")
+# In `const ::at::Tensor`, the first word is no namespace.
+_QUALIFIED = re.compile(
+    rf"(?<![\w:])(?:::)?({ROOT}|\w++(?!\s+::\w))\s*::\s*(\w+)((?:\s*::\s*\w+)*)"
+)
+_OPENED = re.compile(rf"\b(?:using\s+)?namespace\s+(?:\w+\s*=\s*)?(?:::\s*)?({ROOT})\s*[;{{]")
 _REMEDIES = {
     "TensorOptions": "Pass each option by itself, or a tensor to take them from.",
     "Scalar": "Use `double` or `int64_t`.",

@@ -9,6 +9,7 @@ from ..cpp.declarations import declared_at, variables_of
 from ..cpp.inference import type_of
 from ..cpp.kinds import TENSOR
 from ..cpp.leftovers import Survivors, unused_locals
+from ..cpp.shadows import rooted
 from ..cpp.unit import Unit, span_of
 from ..cpp.unpack import Unpacker
 from ..edits import Edits, Span
@@ -27,7 +28,7 @@ def sites_in(unit: Unit) -> list[Site]:
     found += [*members.operator_sites(unit), *companion_sites(unit)]
     sites = [each for each in found if not unit.source.is_silenced(each.span)]
     sites += unused_locals(unit, unpack.variables, edits_of(sites, Safety.UNSAFE))
-    return _surviving(unit, sites)
+    return rooted(_surviving(unit, sites), unit.shadows)
 
 
 def _surviving(unit: Unit, sites: list[Site]) -> list[Site]:

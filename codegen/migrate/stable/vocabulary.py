@@ -3,10 +3,10 @@
 import re
 
 from ...schema.enums import DEVICES, DTYPES, LAYOUTS, OTHER_DTYPES
+from ..cpp.shadows import ROOT
 
 STABLE, HEADERS = "torch::stable", "torch::headeronly"
 TENSOR = f"{STABLE}::Tensor"
-ROOTS = ("at", "torch", "c10", "caffe2")
 # In `torch`, the namespaces that are stable already.
 DONE = ("stable", "headeronly")
 
@@ -87,5 +87,5 @@ INCLUDES = {
 
 
 def respelled(text: str) -> str:
-    """Text that the analysis of options wrote in torch's own names."""
-    return re.sub(r"\b(?:at|c10)::(\w+)", lambda match: NAMES.get(match[1], match[0]), text)
+    """With the stable name for each of torch's own that has one."""
+    return re.sub(rf"\b(?:{ROOT})::(\w+)", lambda match: NAMES.get(match[1], match[0]), text)

@@ -1,6 +1,7 @@
 """What the rewritten C++ looks like, and what is left alone."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -194,3 +195,48 @@ def test_the_shipped_schemas_are_those_of_the_installed_torch():
     assert json.loads(printed) == torch_api()
     factories = load_factories([], "", [])
     assert [len(each.before) for each in factories["arange"] if each.home.name == "AT"] == [1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("namespace my { void f() { at::ones(n, o); } }", None),
+        ("namespace my::inner { void f() { at::ones(n, o); } }", None),
+        ("void f() { my::at::ones(n, o); }", None),
+        ("namespace my { namespace a = at; void f() { a::ones(n, o); } }", None),
+        ("namespace my { using namespace at; void f() { ones(n, ::at::kInt); } }", None),
+        ("namespace my { void f() { torch::ones(n, {}); } }", "::at::ones(n, {0}, {0}, {0}, {0})"),
+        ("namespace my { void f() { ::at::ones(n, {}); } }", "::at::ones(n, {0}, {0}, {0}, {0})"),
+        ("namespace my {} void f() { at::ones(n, {}); }", " at::ones(n, {0}, {0}, {0}, {0})"),
+        (
+            "namespace my {\n#if A\nvoid g() {\n#else\nvoid h() {\n#endif\n}}\n"
+            "void f() { at::ones(n, {}); }",
+            " at::ones(n, {0}, {0}, {0}, {0})",
+        ),
+    ],
+)
+@pytest.mark.parametrize(
+    "opening", ["namespace my { namespace at {", "namespace my::at { namespace {"]
+)
+def test_a_nested_namespace_is_not_torchs(opening, old, new, tmp_path):
+    write(tmp_path, {"my.h": opening + " int ones(int, Setup); }}\n"})
+    old = f'#include "my.h"\n{old}\n'
+    text, sites = migrated(tmp_path, "a.cpp", old)
+    if new:
+        assert new.format(NONE) in re.sub(r"\s+", " ", text)
+    else:
+        assert (text, sites) == (old, [])
+
+
+def test_a_nested_namespace_hides_nothing_before_it(tmp_path):
+    old = "namespace my {\nT t = at::ones(n, {});\nnamespace at {}\nT u = at::ones(n, {});\n}\n"
+    assert [each["line"] for each in migrated(tmp_path, "a.cpp", old)[1]] == [2]
+
+
+def test_a_call_that_may_be_torchs_or_the_programs_is_reported(tmp_path):
+    write(tmp_path, {"b.cpp": "namespace my { T ones(int n, at::TensorOptions o) {} }"})
+    _, sites = migrated(tmp_path, "a.cpp", "using namespace at;\n" + in_function("ones(n, kInt);"))
+    assert [(each["path"], each["safety"]) for each in sites] == [
+        ("a.cpp", "manual"),
+        ("b.cpp", "manual"),
+    ]

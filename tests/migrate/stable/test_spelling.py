@@ -34,7 +34,10 @@ def translated(statement, folder):
         ("at::empty({n}, x.options().pinned_memory(true))", "new_empty(x, {n}, {}, {}, {}, true)"),
         ("at::full({n}, 010)", "full({n}, 010, ScalarType::Long)"),
         ("at::full({n}, -1, torch::kI8)", "full({n}, -1, ScalarType::Char)"),
+        ("at::full({n}, -1, torch::Dtype::Int)", "full({n}, -1, ScalarType::Int)"),
         ("x.data_ptr<at::Half const>()", "x.const_data_ptr<Half>()"),
+        ("const ::at::Tensor y = x", "const Tensor y = x"),
+        ("return ::at::empty({n})", "return empty({n})"),
         ("x.amax({0, 1})", "amax(x, {0, 1})"),
         ("at::Tensor y; [&] { y.copy_(x); }", "Tensor y; [&] { copy_(y, x); }"),
         ("x.data_ptr<const float>()", "x.const_data_ptr<float>()"),
@@ -109,6 +112,7 @@ def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
     [
         ("void f(at::TensorList xs) { xs.slice(1); }", "no such `slice`"),
         ("void f(at::Tensor x) { auto d = x.dtype(); d.itemsize(); }", "no such `itemsize`"),
+        ("using namespace ::at; void f(Tensor x) {}", "cannot be told apart"),
         ("void f(at::Tensor x) { x.data_ptr<c10::qint8>(); }", "no `c10::qint8`"),
         ("at::Tensor& f(at::Tensor& x) { return x.zero_(); }", "returns no reference"),
         ("struct S { at::Tensor t; void f() const { t.narrow(0, 0, 1); } };", "not const"),
@@ -160,3 +164,9 @@ def test_a_file_saved_on_windows_gives_the_same(tmp_path):
     assert clean.count("é") == 2
     assert "at::" not in clean
     assert saved == "\ufeff" + clean.replace("\n", "\r\n")
+
+
+def test_a_nested_namespace_is_not_torchs(tmp_path):
+    old = "namespace my::torch {\nstruct Tensor;\nvoid f(torch::Tensor*, at::Tensor);\n}\n"
+    new, _ = migrated(tmp_path, "a.cpp", "#include <ATen/ATen.h>\n" + old, "--to=stable")
+    assert new.endswith(old.replace("at::", "::torch::stable::"))

@@ -17,6 +17,7 @@ _NAME_PARTS = ("qualified_identifier", "template_function", "template_method", "
 _TEMPLATE = re.compile(r"<.*>", re.DOTALL)
 _INNERMOST_TEMPLATE = re.compile(r"<[^<>]*>")
 _OPENER = re.compile(r"\w+[\s\\]*(?:<[^;{}()]{0,200}>[\s\\]*)?\(")
+_PIECE = re.compile(r"[(){}\[\],]")
 _QUALIFIER = re.compile(r"(?:::\s*)?(?:\b\w+\s*::\s*)*\Z")
 
 
@@ -124,3 +125,20 @@ def call_at(unit: Unit, offset: int) -> Call:
     if not (call := node and as_call(unit, node)):
         raise Manual("The call does not parse without the preprocessor. Split it by hand.")
     return call
+
+
+def arguments_at(unit: Unit, offset: int) -> tuple[list[Span], int]:
+    """Those in the brackets that follow, and where they end. Raises `Manual`."""
+    opening = re.compile(r"[\s\\]*\(").match(unit.code, offset)
+    end = opening and unit.after_parentheses(opening.end() - 1)
+    if not opening or not end:
+        raise Manual("The macro is used without its arguments. Translate it by hand.")
+    cuts, depth = [opening.end() - 1], 0
+    for piece in _PIECE.finditer(unit.code, opening.end(), end - 1):
+        depth += (piece[0] in "({[") - (piece[0] in ")}]")
+        cuts += [piece.start()] * (piece[0] == "," and depth == 0)
+    found = []
+    for start, stop in zip(cuts, [*cuts[1:], end - 1], strict=True):
+        text = unit.source.text[start + 1 : stop]
+        found.append(Span(stop - len(text.lstrip(" \t\r\n\\")), stop))
+    return found, end

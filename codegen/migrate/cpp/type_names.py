@@ -27,10 +27,15 @@ def agreed(types: Iterable[Type | None]) -> Type | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
+def plain(specifiers: str) -> str:
+    """The type alone, without `const`, `&` and the like."""
+    return _SPECIFIER.sub("", specifiers).strip()
+
+
 @remembered()
 def named_type(unit: Unit, specifiers: str) -> Type | None:
     """None for any type that the rules do not know."""
-    text = _SPECIFIER.sub("", specifiers).strip()
+    text = plain(specifiers)
     if text.endswith("*"):
         pointee = text[:-1].strip()
         return (
@@ -45,17 +50,22 @@ def named_type(unit: Unit, specifiers: str) -> Type | None:
     qualifier, name = parts[:-1], parts[-1]
     if re.fullmatch(r"u?int\d+_t", name):
         return NUMBER
-    if not qualifier and name in _template_parameters(unit):
+    if not qualifier and name in template_parameters(unit):
         return None
-    targets = [] if is_torch(unit, qualifier) else _visible_aliases(unit).get(name, [])
-    if targets := [each for each in targets if each.split() != [name]]:
+    if targets := alias_targets(unit, text):
         return agreed(named_type(unit, each) for each in targets)
     return TYPES.get(name) if not qualifier or is_library(unit, qualifier) else None
 
 
+def alias_targets(unit: Unit, type_name: str) -> list[str]:
+    parts = parts_of(type_name)
+    targets = [] if is_torch(unit, parts[:-1]) else _visible_aliases(unit).get(parts[-1], [])
+    return [each for each in targets if each.split() != [parts[-1]]]
+
+
 @remembered()
-def _template_parameters(unit: Unit) -> frozenset[str]:
-    return frozenset(re.findall(r"(?:typename|class)\s+(\w+)\s*[,>=]", unit.code))
+def template_parameters(unit: Unit) -> frozenset[str]:
+    return frozenset(re.findall(r"(?:typename|class)[\s.]+(\w+)\s*[,>=]", unit.code))
 
 
 @remembered()

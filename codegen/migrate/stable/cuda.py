@@ -3,13 +3,13 @@
 import re
 from dataclasses import replace
 
+from ..cpp.calls import arguments_at
 from ..cpp.declarations import Variable, declared_at
 from ..cpp.inference import type_of
 from ..cpp.kinds import TENSOR, wrapped
 from ..cpp.unit import Unit
 from ..edits import Edit, Parts, Span
 from ..sites import Manual, Safety, Site
-from .macros import arguments_at
 from .vocabulary import STABLE
 
 RULE = "stable-cuda"

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from ..cpp.calls import arguments_at
 from ..cpp.declarations import functions_named
 from ..cpp.program import macros_named
 from ..cpp.unit import Unit
 from ..edits import Edit, Parts, Span
 from ..sites import SAFE, Manual, Safety, Site, Verdict, unsafe
+from .deduction import types_in
 from .members import can_be_printed
 
 CHECK_RULE, DISPATCH_RULE, LIBRARY_RULE = "stable-check", "stable-dispatch", "stable-registration"
@@ -35,27 +37,9 @@ _GROUPS = {
 }
 _DISPATCH = re.compile(rf"AT_DISPATCH_({'|'.join(_GROUPS)})(?:_AND(\d?|_HALF))?")
 _LIBRARY = re.compile(r"TORCH_LIBRARY(_IMPL|_FRAGMENT)?")
-_PIECE = re.compile(r"[(){}\[\],]")
 _FUNCTION = re.compile(r"\s*(?:TORCH_FN\s*\(\s*&?|&)?\s*([\w:]+(?:<[^()]*>)?)\s*\)?\s*")
 _DANGLING = re.compile(r"optional\s*<[^>]*string_view")
 _UNBOXED = re.compile(r"\b(Scalar|Generator|Storage|Stream|Dict|Any)\b")
-
-
-def arguments_at(unit: Unit, offset: int) -> tuple[list[Span], int]:
-    """Those in the brackets that follow, and where they end. Raises `Manual`."""
-    opening = re.compile(r"[\s\\]*\(").match(unit.code, offset)
-    end = opening and unit.after_parentheses(opening.end() - 1)
-    if not opening or not end:
-        raise Manual("The macro is used without its arguments. Translate it by hand.")
-    cuts, depth = [opening.end() - 1], 0
-    for piece in _PIECE.finditer(unit.code, opening.end(), end - 1):
-        depth += (piece[0] in "({[") - (piece[0] in ")}]")
-        cuts += [piece.start()] * (piece[0] == "," and depth == 0)
-    found = []
-    for start, stop in zip(cuts, [*cuts[1:], end - 1], strict=True):
-        text = unit.source.text[start + 1 : stop]
-        found.append(Span(stop - len(text.lstrip(" \t\r\n\\")), stop))
-    return found, end
 
 
 def macro_sites(unit: Unit) -> Iterator[Site]:
@@ -102,7 +86,7 @@ def _translated(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
 def _check(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
     arguments, _ = arguments_at(unit, span.end)
     for each in arguments[name != "AT_ERROR" :]:
-        if (node := unit.expression(each)) and not can_be_printed(unit, node):
+        if not can_be_printed(types_in(unit, each)):
             raise Manual("STD_TORCH_CHECK cannot print sizes, a device or a tensor. Print numbers.")
     if name == "AT_ERROR":
         return Edit(Span(span.start, arguments[0].start), ("STD_TORCH_CHECK(false, ",)), SAFE

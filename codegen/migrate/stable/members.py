@@ -12,13 +12,32 @@ from ..cpp.declarations import FUNCTIONS as DEFINITIONS
 from ..cpp.declarations import variables_of
 from ..cpp.factories import torch_api
 from ..cpp.inference import receiver_type, type_of
-from ..cpp.kinds import DEVICE, DTYPE, LAYOUT, NUMBER, OPTIONS, TENSOR, TYPE_PROPERTIES, wrapped
+from ..cpp.kinds import (
+    DEVICE,
+    DTYPE,
+    LAYOUT,
+    MEMORY_FORMAT,
+    NUMBER,
+    OPTIONS,
+    TENSOR,
+    TYPE_PROPERTIES,
+    Type,
+    wrapped,
+)
 from ..cpp.options import Text, fill, listed, spans
 from ..cpp.unit import Unit, ancestors, covers, field, span_of
 from ..edits import Edit, Span
 from ..sites import SAFE, Manual, Safety, Site, Verdict
+from .deduction import Map, Sequence, Tuple, Types, receiver_types, types_of
 from .values import as_double
-from .vocabulary import FUNCTIONS, KEPT_MEMBERS, NEED_VARIABLES, RENAMED_MEMBERS, STABLE
+from .vocabulary import (
+    FUNCTIONS,
+    GIVE_TENSORS,
+    KEPT_MEMBERS,
+    NEED_VARIABLES,
+    RENAMED_MEMBERS,
+    STABLE,
+)
 
 RULE = "stable-member"
 # Members of other classes too. They count only on what is known to be a tensor.
@@ -26,6 +45,8 @@ _COMMON = frozenset(
     "data index type reset clone view select split flatten name real imag min max abs put "
     "any all values indices resize_ t count size stride swap get print fill_ cpu to".split()
 )
+_MAY_BE_TENSOR = "This may be a tensor. Give it a declared type, or add `opmint: ignore`."
+_UNPRINTABLE = (TENSOR, TYPE_PROPERTIES, DEVICE, OPTIONS, LAYOUT, MEMORY_FORMAT)
 _CONST = re.compile(r"\bconst\b\s*|\s+const\b")
 _OPERATOR = re.compile(r"[-+*/%&|^<>\[~!=]")
 
@@ -36,10 +57,18 @@ def tensor_members() -> frozenset[str]:
 
 
 def is_on_tensor(unit: Unit, call: Call) -> bool:
-    owner = receiver_type(unit, call)
-    if owner or not call.receiver:
-        return owner == TENSOR
-    return not (call.name in _COMMON or callees(unit, call) or is_of_library(unit, call.receiver))
+    """Raises `Manual`."""
+    owners = receiver_types(unit, call.receiver, call.access) if call.receiver else frozenset()
+    if owners == {TENSOR} or not call.receiver:
+        return bool(owners)
+    if TENSOR in owners and (call.name in _COMMON or owners - {TENSOR, None}):
+        raise Manual(_MAY_BE_TENSOR)
+    if receiver_type(unit, call) or callees(unit, call) or is_of_library(unit, call.receiver):
+        return TENSOR in owners
+    if call.name in _COMMON and call.name in GIVE_TENSORS and owners <= {None}:
+        raise Manual(_MAY_BE_TENSOR)
+    is_held = any(isinstance(each, Sequence | Tuple | Map) for each in owners)
+    return not (call.name in _COMMON or is_held)
 
 
 def member_site(unit: Unit, call: Call) -> Site | None:
@@ -166,20 +195,25 @@ def operator_sites(unit: Unit) -> Iterator[Site]:
 
 def _prints_too_much(unit: Unit, node: Node) -> bool:
     is_shift = node.type == "binary_expression" and field(node, "operator").type == "<<"
-    return is_shift and not can_be_printed(unit, field(node, "right"))
+    return is_shift and not can_be_printed(types_of(unit, field(node, "right")))
 
 
 def _is_tensor_operator(unit: Unit, node: Node) -> bool:
     if node.type == "subscript_expression":
-        return type_of(unit, field(node, "argument")) == TENSOR
+        return TENSOR in types_of(unit, field(node, "argument"))
     is_update = node.type == "assignment_expression" and node.children[1].type != "="
     if not (is_update or node.type in ("binary_expression", "unary_expression")):
         return False
     # `&&`, `||` and `!` take no tensors, so a guess that says so is wrong.
     is_logical = any(each.type in ("&&", "||", "!") for each in node.children)
-    return not is_logical and any(type_of(unit, each) == TENSOR for each in node.named_children)
+    return not is_logical and any(TENSOR in types_of(unit, each) for each in node.named_children)
 
 
-def can_be_printed(unit: Unit, node: Node) -> bool:
-    unprintable = (TENSOR, TYPE_PROPERTIES, wrapped(NUMBER), DEVICE, OPTIONS, LAYOUT)
-    return type_of(unit, node) not in unprintable
+def can_be_printed(types: Types) -> bool:
+    """torch's own headers taught streams to print lists, optionals and pairs as well."""
+    return not any(
+        each.wrapped or each in _UNPRINTABLE
+        if isinstance(each, Type)
+        else isinstance(each, Sequence | Tuple | Map)
+        for each in types
+    )

@@ -69,6 +69,8 @@ FUNCTIONS = {
     "narrow": (3,),
     "copy_": (1, 2),
 }
+# The members that give a tensor, and are translated.
+GIVE_TENSORS = (*FUNCTIONS, "zero_", "to", "toType", "cpu")
 # These want a tensor that is not const, and no temporary.
 NEED_VARIABLES = ("narrow", "copy_")
 

@@ -68,10 +68,23 @@ void from_memory(int64_t rows) {
   show(at::from_blob(numbers, {2, 3}, {1, 2}, at::dtype(at::kInt)));
 }
 
+void from_containers(const at::Tensor& x) {
+  const std::tuple<int, at::Tensor> pair{1, x};
+  show(std::get<1>(pair).contiguous().view({-1}));
+  std::map<int, at::Tensor> named{{0, x}};
+  for (const auto& [key, value] : named) {
+    show(value.select(0, key));
+  }
+  show(named.begin()->second.clone());
+  std::vector<std::vector<at::Tensor>> rows{{x}};
+  show(rows[0][0].flatten());
+}
+
 int main() {
   const at::Tensor x = at::ones({3, 2}, at::kDouble).transpose(0, 1);
   from_options(x, x, {2, 1});
   inferred(3, 0.25, false);
   from_tensors(x);
   from_memory(2);
+  from_containers(x);
 }

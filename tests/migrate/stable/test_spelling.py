@@ -38,6 +38,9 @@ def translated(statement, folder):
         ("x.data_ptr<at::Half const>()", "x.const_data_ptr<Half>()"),
         ("const ::at::Tensor y = x", "const Tensor y = x"),
         ("return ::at::empty({n})", "return empty({n})"),
+        ("std::get<0>(std::tie(x, n)).view({n})", "view(std::get<0>(std::tie(x, n)), {n})"),
+        ("auto [k, s] = std::tie(n, size); std::cout << k + s[0]", None),
+        ("cv::Mat picture; picture.clone()", None),
         ("x.amax({0, 1})", "amax(x, {0, 1})"),
         ("at::Tensor y; [&] { y.copy_(x); }", "Tensor y; [&] { copy_(y, x); }"),
         ("x.data_ptr<const float>()", "x.const_data_ptr<float>()"),
@@ -46,7 +49,7 @@ def translated(statement, folder):
 )
 def test_safe(old, new, tmp_path):
     text, worst = translated(old, tmp_path)
-    assert (text.replace("std::nullopt", "{}"), worst["safety"]) == (new, "safe")
+    assert (text.replace("std::nullopt", "{}"), worst["safety"]) == (new or old, "safe")
 
 
 @pytest.mark.parametrize(
@@ -89,6 +92,16 @@ def test_unsafe(old, reason, tmp_path):
         ("x.device().is_meta()", "no such `is_meta`"),
         ("isFloatingType(x.scalar_type())", "no such `isFloatingType`"),
         ("std::cout << x.sizes()", "cannot print sizes"),
+        ("auto s = x.sizes(); std::cout << s", "cannot print sizes"),
+        ("auto s = x.strides().slice(1); std::cout << s", "cannot print sizes"),
+        ("for (auto s : {x.sizes(), x.strides()}) std::cout << s", "cannot print sizes"),
+        ("auto [k, s] = std::make_pair(n, x.sizes()); std::cout << s", "cannot print sizes"),
+        ("decltype(x.sizes()) s; std::cout << s", "cannot print sizes"),
+        ("auto g = [](auto s) { TORCH_CHECK(0, s); }; g(x.sizes())", "cannot print sizes"),
+        ("auto g = [&] { return x.sizes(); }; TORCH_CHECK(0, g())", "cannot print sizes"),
+        ("std::optional<int> k; TORCH_CHECK(0, k)", "cannot print sizes"),
+        ("auto [k, y] = std::make_tuple(n, x); y + 1", "no operators"),
+        ("unknown().view({n})", "may be a tensor"),
         ("auto s = at::cuda::getCurrentCUDAStream(); s.synchronize()", "only a `cudaStream_t`"),
         ("c10::cuda::CUDAGuard g(x.device()); g.set_device(n)", "only an index"),
         ('TORCH_CHECK(n, "a", x.sizes())', "cannot print sizes"),
@@ -112,6 +125,26 @@ def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
     [
         ("void f(at::TensorList xs) { xs.slice(1); }", "no such `slice`"),
         ("void f(at::Tensor x) { auto d = x.dtype(); d.itemsize(); }", "no such `itemsize`"),
+        (
+            "template <class T> void g(T s) { out << s; }\nvoid f(at::Tensor x) { g(x.sizes()); }",
+            "cannot print sizes",
+        ),
+        (
+            "auto g(at::Tensor x) { return x.sizes(); }\nvoid f(at::Tensor x) { out << g(x); }",
+            "cannot print sizes",
+        ),
+        (
+            "#define C(c, ...) TORCH_CHECK(c, __VA_ARGS__)\n"
+            'void f(at::Tensor x) { C(0, "a", x.sizes()); }',
+            "cannot print sizes",
+        ),
+        ("void f(std::pair<int, at::Tensor> p) { p.second[0]; }", "no operators"),
+        ("void f(std::vector<at::Tensor> v) { -*v.begin(); }", "no operators"),
+        (
+            "template <class T> void g(T t) { t.clone(); }\n"
+            "void f(at::Tensor x, cv::Mat m) { g(x); g(m); }",
+            "may be a tensor",
+        ),
         ("using namespace ::at; void f(Tensor x) {}", "cannot be told apart"),
         ("void f(at::Tensor x) { x.data_ptr<c10::qint8>(); }", "no `c10::qint8`"),
         ("at::Tensor& f(at::Tensor& x) { return x.zero_(); }", "returns no reference"),

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ..cpp.calls import arguments_at
-from ..cpp.declarations import functions_named
+from ..cpp.declarations import Function, functions_named
+from ..cpp.kinds import Kind
 from ..cpp.program import macros_named
+from ..cpp.type_names import parameter_type
 from ..cpp.unit import Unit
 from ..edits import Edit, Parts, Span
 from ..sites import SAFE, Manual, Safety, Site, Verdict, unsafe
@@ -39,6 +41,10 @@ _DISPATCH = re.compile(rf"AT_DISPATCH_({'|'.join(_GROUPS)})(?:_AND(\d?|_HALF))?"
 _LIBRARY = re.compile(r"TORCH_LIBRARY(_IMPL|_FRAGMENT)?")
 _FUNCTION = re.compile(r"\s*(?:TORCH_FN\s*\(\s*&?|&)?\s*([\w:]+(?:<[^()]*>)?)\s*\)?\s*")
 _DANGLING = re.compile(r"optional\s*<[^>]*string_view")
+_LEAKS = unsafe(
+    "torch's stable header leaks a copy of each `str` argument on every call. "
+    "Pass an `int` instead, if the operator is called often."
+)
 _UNBOXED = re.compile(r"\b(Scalar|Generator|Storage|Stream|Dict|Any)\b")
 
 
@@ -126,13 +132,12 @@ def _registrations(unit: Unit, macro: Span) -> Iterator[Site]:
     for match in pattern.finditer(unit.code, end, block.end_byte if block else end):
         span = Span(*match.span(1))
         try:
-            if edit := _registration(unit, match[1], span):
-                yield Site(span, LIBRARY_RULE, Safety.SAFE, "The kernel is boxed.", (edit,))
+            yield from filter(None, [_registration(unit, match[1], span)])
         except Manual as error:
             yield Site(span, LIBRARY_RULE, Safety.MANUAL, str(error))
 
 
-def _registration(unit: Unit, method: str, span: Span) -> Edit | None:
+def _registration(unit: Unit, method: str, span: Span) -> Site | None:
     arguments, _ = arguments_at(unit, span.end)
     if method == "def" and len(arguments) == 1:
         if lacking := _UNBOXED.search(unit.source.text, *arguments[0]):
@@ -146,8 +151,18 @@ def _registration(unit: Unit, method: str, span: Span) -> Edit | None:
     if method != "impl" or len(arguments) != 2 or not function:
         raise Manual("A stable library takes `impl(name, function)`, under the block's own key.")
     declared = functions_named(unit, function[1].partition("<")[0].rpartition(":")[2])
-    if any("&" in each.returns for each in declared):
+    safety, reason = max(map(_boxing, declared), default=SAFE)
+    edit = Edit(arguments[-1], ("TORCH_BOX(&", Span(*function.span(1)), ")"))
+    return Site(span, LIBRARY_RULE, safety, reason or "The kernel is boxed.", (edit,))
+
+
+def _boxing(kernel: Function) -> Verdict:
+    """Raises `Manual`."""
+    if "&" in kernel.returns:
         raise Manual("A boxed kernel cannot return a reference. Return the tensor by value.")
-    if any(_DANGLING.search(each.unit.code, *each.head) for each in declared):
+    if _DANGLING.search(kernel.unit.code, *kernel.head):
         raise Manual("A boxed kernel's optional string_view would dangle. Take a std::string.")
-    return Edit(arguments[-1], ("TORCH_BOX(&", Span(*function.span(1)), ")"))
+    if kernel.unit.uses("noexcept", kernel.head):
+        raise Manual("A boxed kernel cannot be `noexcept`. Remove that, and run again.")
+    types = (parameter_type(kernel.unit, each) for each in kernel.parameters)
+    return _LEAKS if any(each and each.kind == Kind.STRING for each in types) else SAFE

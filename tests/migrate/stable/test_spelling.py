@@ -114,6 +114,21 @@ def test_manual(old, reason, tmp_path):
     assert "#include <ATen/ATen.h>" in (tmp_path / "a.cpp").read_text()
 
 
+@pytest.mark.parametrize(
+    "parameter",
+    ["const std::string& s", "c10::string_view s", "std::optional<std::string> s", "Text s"],
+)
+def test_a_kernel_that_would_leak_a_string_is_unsafe(parameter, tmp_path):
+    text = (
+        f"using Text = std::string;\nvoid f(at::Tensor x, {parameter});\n"
+        'TORCH_LIBRARY_IMPL(a, CPU, m) { m.impl("f", &f); }\n'
+    )
+    new, sites = migrated(tmp_path, "a.cpp", text, "--to=stable")
+    assert new == text
+    assert [each["safety"] for each in sites if "leaks" in each["message"]] == ["unsafe"]
+    assert "TORCH_BOX(&f)" in migrated(tmp_path, "a.cpp", text, "--to=stable", "--unsafe")[0]
+
+
 def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
     old = "auto s = at::cuda::getCurrentCUDAStream(); g(s, s.stream())"
     new, _ = migrated(tmp_path, "a.cpp", FILE.format(old), "--to=stable")
@@ -145,6 +160,7 @@ def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
             "void f(at::Tensor x, cv::Mat m) { g(x); g(m); }",
             "may be a tensor",
         ),
+        ('void f() noexcept;\nTORCH_LIBRARY(a, m) { m.impl("f", &f); }', "cannot be `noexcept`"),
         ("using namespace ::at; void f(Tensor x) {}", "cannot be told apart"),
         ("void f(at::Tensor x) { x.data_ptr<c10::qint8>(); }", "no `c10::qint8`"),
         ("at::Tensor& f(at::Tensor& x) { return x.zero_(); }", "returns no reference"),

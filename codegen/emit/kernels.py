@@ -120,6 +120,7 @@ def _files(
             **common,
             axes=schedule.kernel.grid.axes,
             has_ranges=schedule.has_ranges,
+            reads_tensors=any(node.op == "read" for node in schedule.uses),
             has_edges=bool(printer.edges),
             least=min(printer.relaxed.values(), default=Precision.LIBRARY).name.title(),
             captures=captures,

@@ -18,6 +18,8 @@ class Function:
     special: bool = False
     # Whether runtime/fast.h and bounds.h have a `Rough` version of it.
     rough: bool = False
+    # Whether it turns a uniform draw into a draw of another distribution.
+    is_quantile: bool = False
 
 
 FUNCTIONS = {
@@ -44,8 +46,8 @@ FUNCTIONS = {
         Function("erfc", "unknown", 35),
         Function("lgamma"),
         Function("i0", special=True),
-        Function("erfinv", "rising", special=True, rough=True),
-        Function("erfcinv", special=True, rough=True),
+        Function("erfinv", "rising", special=True, rough=True, is_quantile=True),
+        Function("erfcinv", special=True, rough=True, is_quantile=True),
         Function("pow", "by_corners", 22, arity=2, rough=True),
         Function("atan2", vectorised_since=35, arity=2),
         Function("hypot", vectorised_since=35, arity=2),

@@ -52,7 +52,7 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
         function = FUNCTIONS.get(node.op)
         if function and (function.vectorised_since or function.special) and node.kind & Kind.FLOAT:
             calls[node] = needs[node] if function.rough else Precision.VECTOR
-            if function.rough and function.special and node in drawn:
+            if function.is_quantile and node in drawn:
                 # The quantile of a draw is a draw.
                 calls[node] = Precision.ROUGH
             factors[node] = calls[node] is Precision.ROUGH

@@ -11,6 +11,9 @@ constexpr int kMaxCases = 3;
 // The values of a tested name that one pass follows.
 enum class Side : uint8_t { All, Below, Equal, Above };
 
+// Whether a fast loop may run only if none can fail, or tests them itself.
+enum class Asserts : uint8_t { Proved, Watched };
+
 struct Bounds {
   using In = const Interval&;
 
@@ -18,6 +21,7 @@ struct Bounds {
   unsigned doubts = 0;
   // How many more trips of `range` loops may be followed. Below 0, one was too long.
   int64_t fuel = 0;
+  Asserts asserts = Asserts::Proved;
   Side sides[kMaxCases] = {};
   // How many tests the body has, and whether no element is on all of these sides of them.
   int tests = 0;
@@ -289,7 +293,7 @@ struct Bounds {
 
   template <class... Parts>
   void require(In condition, const Parts&...) {
-    check(condition.doubting(condition.low == 0, kMayFail));
+    check(condition.doubting(condition.low == 0 && asserts == Asserts::Proved, kMayFail));
   }
   template <class T>
   static bool when(In, const T&) {

@@ -13,8 +13,8 @@ constexpr int64_t kMaxTrips = 1 << 22;
 // the bounds of a box rule that out or the box is one element, which is then computed.
 class Search {
  public:
-  Search(const AnyBody& body, const Job& job)
-      : body_(body), job_(job), boxes_(2 * lesser(job.count, kMaxBoxes / 2)) {}
+  Search(const AnyBody& body, const Job& job, Asserts asserts)
+      : body_(body), job_(job), asserts_(asserts), boxes_(2 * lesser(job.count, kMaxBoxes / 2)) {}
 
   // Over the whole grid, once `doubts` has run.
   Interval key = 0;
@@ -32,6 +32,7 @@ class Search {
  private:
   Bounds bounded(const Box& box, Bounds bounds) {
     bounds.fuel = fuel_;
+    bounds.asserts = asserts_;
     body_.bound(body_.body, job_.dtype, box, bounds);
     fuel_ = bounds.fuel;
     return bounds;
@@ -85,6 +86,7 @@ class Search {
 
   const AnyBody& body_;
   const Job& job_;
+  Asserts asserts_;
   int64_t boxes_;
   int64_t fuel_ = kMaxTrips;
 };
@@ -138,7 +140,12 @@ Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
   job.count = shape.count();
   job.axes = shape.extents(job.extents);
   job.dtype = dtype;
-  Search search(body, job);
+  choose_mode(body, job, Asserts::Proved);
+  return job;
+}
+
+void choose_mode(const AnyBody& body, Job& job, Asserts asserts) {
+  Search search(body, job, asserts);
   unsigned doubts = search.doubts();
   const double keys = search.key.high - search.key.low + 1;
   if (!(search.key.doubts & (kMayFail | kWide)) && keys <= lesser(2.0 * job.count + 256, 0x1p29)) {
@@ -151,13 +158,12 @@ Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
     // Cursors step past the end of an axis, so this leaves them room.
     doubts |= job.extents[axis] >= 1 << 30 ? unsigned(kWide) : 0;
   }
-  const DtypeInfo about = info(dtype);
+  const DtypeInfo about = info(job.dtype);
   const bool short_floats = about.category >= Category::Floating && about.eps > 0x1p-24;
   job.mode = doubts & (kMayFail | kMayFailUnseen | kInexact) ? Mode::Checked
       : doubts & kWide                                       ? Mode::Wide
       : short_floats && !(doubts & kNotRough)                ? Mode::Rough
                                                              : Mode::Narrow;
-  return job;
 }
 
 Number64 HostMemory::exact(const Elements& elements, int64_t offset) {

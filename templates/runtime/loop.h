@@ -109,7 +109,7 @@ void loop(Call& call, const Shape& shape, Body body) {
       call.allocate(shape.sizes(), job.mode == Mode::Checked ? Access::MayFail : Access::InOrder);
   if (job.target.on_cuda) {
 #ifdef OPMINT_CUDA
-    run_on_cuda(call, with_lists_on_cuda(call, job.target, body), job);
+    loop_on_cuda(call, body, any, job);
 #endif
   } else if (job.target.data) {
     // A branch that is not taken reads too, even a tensor that was left out.

@@ -194,3 +194,8 @@
             floor(y) * 1.0, ceil(y) * 1.0, round(y) * 1.0, int(y) * 1.0,
             0.0 - i, -0.0 + i, -(i * 1.0), 0.0 - abs(y), 0.0 * -i, 0 - i * 1.0, -(i / 1.0) + 0.0,
         )[form]
+
+- func: quotients(float[] above, float[] below, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(len(below), len(above)):
+        out[i, j] = above[j] / below[i]

@@ -4,6 +4,7 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import yaml
@@ -203,3 +204,15 @@ def test_like_puts_each_value_at_its_index_under_any_strides(ops, device):
 def test_a_tensor_that_is_not_self_gives_only_its_device(cpu_ops):
     result = cpu_ops.from_shape(torch.empty(2, 3, dtype=torch.int8, device="meta"))
     assert (result.dtype, result.device.type) == (torch.float32, "meta")
+
+
+def test_every_quotient_is_rounded_as_ieee_754_says(ops, device):
+    draw = np.random.default_rng(0)
+    ends = [0.0, 5e-324, 2.0**-1022, 2.0**-400, 2.0**400, 1 - 2**-53, 1.7e308, np.inf, np.nan]
+    anywhere = draw.integers(0, 2**63, 300).view(np.float64)
+    values = np.array([*ends, *anywhere, *draw.uniform(1, 2, 300), *range(1, 100)])
+    values = np.concatenate([values, -values[:20]])
+    with np.errstate(all="ignore"):
+        expected = torch.from_numpy(values / values[:, None])
+    result = ops.quotients(values.tolist(), values.tolist(), dtype=torch.float64, device=device)
+    assert_same(result, expected)

@@ -92,6 +92,33 @@ def test_extreme_elements_arrive_unchanged(ops, device, t, dtype):
     check(ops, device, "shifted", dtype, t=t, scale=T(2))
 
 
+@pytest.mark.parametrize("odd", [5, 2**23, -(2**23) - 1, 2**31, 2**32 + 1, 2**61, -(2**61)])
+def test_a_large_result_is_exact_whatever_one_element_holds(ops, device, odd):
+    t = torch.arange(2**10)
+    t[777] = odd
+    result = ops.spread(t.to(device), [2**10], 2, dtype=torch.int64)
+    assert_same(result, t[:, None] * T([1, 2]))
+    t = t.repeat(2**9)
+    result = ops.spread(t.to(device), [2**19], 2, dtype=torch.int64)
+    assert_same(result, t[:, None] * T([1, 2]))
+
+
+def test_a_large_unsigned_element_is_not_taken_for_a_small_negative_one(ops, device):
+    t = torch.full((2**20,), -3, device=device).view(torch.uint64)
+    assert ops.first(t, 2**20, dtype=torch.float64).unique().tolist() == [2.0**64]
+
+
+def test_an_element_of_a_large_result_can_be_refused(ops, backend):
+    if backend.device != "cpu":
+        pytest.skip("a device-side assert would end all later tests")
+    picks = torch.arange(2**18) % 3
+    table = torch.arange(12.0).view(3, 4)
+    assert_same(ops.gather(table, picks), table[picks])
+    picks[-2] = 3
+    with pytest.raises(RuntimeError, match="index 3 is out of bounds"):
+        ops.gather(table, picks)
+
+
 def test_a_few_reads_of_a_huge_tensor_copy_nothing(ops, device):
     table = torch.arange(3.0, device=device).expand(2**40, 3)
     assert ops.gather(table, T([2**40 - 1], device=device)).tolist() == [[0, 1, 2]]

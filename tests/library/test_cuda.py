@@ -1,6 +1,7 @@
 """What only a real device can show."""
 
 import re
+import sys
 from dataclasses import replace
 
 import pytest
@@ -11,7 +12,7 @@ from opmint.build.toolchain import find_toolchain
 from opmint.kernel.functions import FUNCTIONS
 from tests.conftest import skip_without_gpu
 from tests.support.exact import assert_same
-from tests.support.packages import HAS_NVCC, LIBRARY, ROOT, shell
+from tests.support.packages import BUILT, HAS_NVCC, LIBRARY, ROOT, shell
 
 CALLS = " + ".join(f"{name}({'i, ' * each.arity})" for name, each in FUNCTIONS.items())
 CALLS = CALLS.replace("pow(i, i, )", "i**0.3")
@@ -93,6 +94,22 @@ def test_a_captured_graph_replays(mint):
         result.zero_()
         graph.replay()
         assert_same(result, wanted)
+
+
+@pytest.mark.usefixtures("gpu")
+@pytest.mark.parametrize("rows", [3, 2**18])
+def test_a_bad_element_is_a_device_side_assert(mint, rows):
+    program = f'''if True:
+        import torch, {mint.__name__} as mint
+        labels = torch.zeros({rows}, dtype=torch.int64, device="cuda")
+        labels[-1] = 8
+        result = mint.smooth_one_hot(labels, 8)
+        print("returned", flush=True)
+        torch.cuda.synchronize()
+    '''
+    printed = shell(sys.executable, "-c", program, cwd=BUILT, ok=False)
+    for words in ("returned", "label out of range", "device-side assert"):
+        assert words in printed
 
 
 def test_another_device_is_used_and_the_current_one_kept(mint):

@@ -27,6 +27,25 @@ def test_a_recipe_agrees_with_its_eager_calls(lib, device, name):
         compare(lib, device, name, args)
 
 
+@pytest.mark.parametrize(
+    ("name", "args"),
+    [
+        ("alibi_bias", (3, 1001)),
+        ("alibi_bias", (2**16 + 1, 7)),
+        ("sinusoid_table", (2**19 + 1, 6)),
+        ("padding_mask", (torch.arange(2**19) % 7, 5)),
+        ("smooth_one_hot", (torch.arange(2**13) % 301, 301)),
+        *(
+            ("timestep_embedding", (torch.tensor([*range(999), last]), 1100, False, 1.0, 1.0))
+            for last in (999.5, 1e15, 2**40 + 1)
+        ),
+    ],
+    ids=lambda each: each if isinstance(each, str) else "",
+)
+def test_large_results_with_odd_rows(lib, device, name, args):
+    compare(lib, device, name, args)
+
+
 @pytest.mark.parametrize("dtype", FLOATING)
 def test_a_causal_mask_holds_the_lowest_value(lib, device, dtype):
     for queries, keys in [(4, None), (2, 5), (5, 2)]:

@@ -120,9 +120,10 @@ _TEMPLATES = {
         *["$a + $n", "$i * $a", "$a - $a", "$a * $n", "-$a", "abs($a)", "$a // $i", "$a % $i"],
         *[
             "$a if $b else $a",
-            "$b if flag else $a",
-            "$i if $b else $a",
-            "max($a, $i)",
+            # Any other `$a` may be a float whatever `s` is, and then so is the choice.
+            "$b if flag else s",
+            "$i if $b else s",
+            "max(s, $i)",
             "$a.real",
             "$a.imag + $i",
         ],

@@ -6,8 +6,8 @@
 namespace opmint {
 
 template <class Body>
-void run_on_cpu(Call& call, const Body& body, const AnyBody&, Job& job) {
-  run_on_cuda(call, with_lists_on_cuda(call, job.target, body), job);
+void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
+  loop_on_cuda(call, body, any, job);
 }
 
 // As for a device, the host learns nothing of the elements.

@@ -2,4 +2,5 @@
 #include "../runtime/cuda_loop.cuh"
 #include "_randint.h"
 
-template void opmint::run_on_cuda(opmint::Call&, const mint_kernels::_randint::Loop&, opmint::Job&);
+template void opmint::run_on_cuda(
+    opmint::Call&, const mint_kernels::_randint::Loop&, opmint::Job&, opmint::Watch);

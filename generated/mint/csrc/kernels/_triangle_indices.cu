@@ -3,4 +3,4 @@
 #include "_triangle_indices.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::_triangle_indices::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::_triangle_indices::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "arange.start_step.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::arange_start_step::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::arange_start_step::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,5 @@
 #include "bartlett_window.periodic.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::bartlett_window_periodic::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::bartlett_window_periodic::Loop&, opmint::Job&,
+        opmint::Watch);

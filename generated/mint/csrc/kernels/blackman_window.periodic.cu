@@ -3,4 +3,5 @@
 #include "blackman_window.periodic.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::blackman_window_periodic::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::blackman_window_periodic::Loop&, opmint::Job&,
+        opmint::Watch);

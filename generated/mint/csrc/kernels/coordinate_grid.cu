@@ -3,4 +3,4 @@
 #include "coordinate_grid.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::coordinate_grid::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::coordinate_grid::Loop&, opmint::Job&, opmint::Watch);

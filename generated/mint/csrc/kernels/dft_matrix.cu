@@ -3,4 +3,4 @@
 #include "dft_matrix.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::dft_matrix::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::dft_matrix::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "fft_fftfreq.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::fft_fftfreq::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::fft_fftfreq::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "fft_rfftfreq.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::fft_rfftfreq::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::fft_rfftfreq::Loop&, opmint::Job&, opmint::Watch);

@@ -2,4 +2,5 @@
 #include "../runtime/cuda_loop.cuh"
 #include "hadamard.h"
 
-template void opmint::run_on_cuda(opmint::Call&, const mint_kernels::hadamard::Loop&, opmint::Job&);
+template void opmint::run_on_cuda(
+    opmint::Call&, const mint_kernels::hadamard::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,5 @@
 #include "hamming_window.periodic_alpha_beta.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::hamming_window_periodic_alpha_beta::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::hamming_window_periodic_alpha_beta::Loop&, opmint::Job&,
+        opmint::Watch);

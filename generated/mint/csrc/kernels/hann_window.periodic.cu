@@ -3,4 +3,4 @@
 #include "hann_window.periodic.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::hann_window_periodic::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::hann_window_periodic::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "kaiser_window.beta.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::kaiser_window_beta::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::kaiser_window_beta::Loop&, opmint::Job&, opmint::Watch);

@@ -2,4 +2,5 @@
 #include "../runtime/cuda_loop.cuh"
 #include "linspace.h"
 
-template void opmint::run_on_cuda(opmint::Call&, const mint_kernels::linspace::Loop&, opmint::Job&);
+template void opmint::run_on_cuda(
+    opmint::Call&, const mint_kernels::linspace::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "mel_filterbank.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::mel_filterbank::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::mel_filterbank::Loop&, opmint::Job&, opmint::Watch);

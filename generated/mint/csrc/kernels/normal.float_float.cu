@@ -3,4 +3,4 @@
 #include "normal.float_float.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::normal_float_float::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::normal_float_float::Loop&, opmint::Job&, opmint::Watch);

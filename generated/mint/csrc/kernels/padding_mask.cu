@@ -3,4 +3,4 @@
 #include "padding_mask.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::padding_mask::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::padding_mask::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "rand.generator.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::rand_generator::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::rand_generator::Loop&, opmint::Job&, opmint::Watch);

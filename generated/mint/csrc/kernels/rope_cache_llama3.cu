@@ -3,4 +3,4 @@
 #include "rope_cache_llama3.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::rope_cache_llama3::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::rope_cache_llama3::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "sinusoid_table.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::sinusoid_table::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::sinusoid_table::Loop&, opmint::Job&, opmint::Watch);

@@ -10,6 +10,7 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
+  static constexpr bool kReadsTensors = false;
   static constexpr bool kHasEdges = false;
   static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<opmint::Table<0b10, 0, 1>>;

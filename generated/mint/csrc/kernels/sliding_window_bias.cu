@@ -3,4 +3,4 @@
 #include "sliding_window_bias.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::sliding_window_bias::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::sliding_window_bias::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "smooth_one_hot.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::smooth_one_hot::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::smooth_one_hot::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "t5_buckets.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::t5_buckets::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::t5_buckets::Loop&, opmint::Job&, opmint::Watch);

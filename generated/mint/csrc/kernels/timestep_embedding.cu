@@ -3,4 +3,4 @@
 #include "timestep_embedding.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::timestep_embedding::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::timestep_embedding::Loop&, opmint::Job&, opmint::Watch);

@@ -3,4 +3,4 @@
 #include "trunc_normal.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::trunc_normal::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::trunc_normal::Loop&, opmint::Job&, opmint::Watch);

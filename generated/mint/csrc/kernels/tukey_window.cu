@@ -3,4 +3,4 @@
 #include "tukey_window.h"
 
 template void opmint::run_on_cuda(
-    opmint::Call&, const mint_kernels::tukey_window::Loop&, opmint::Job&);
+    opmint::Call&, const mint_kernels::tukey_window::Loop&, opmint::Job&, opmint::Watch);

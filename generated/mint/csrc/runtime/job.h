@@ -51,6 +51,7 @@ struct AnyBody {
 
 // Raises any error that the arguments and the index bounds reveal, and picks the mode.
 Job plan(const AnyBody& body, const Shape& shape, Dtype dtype);
+void choose_mode(const AnyBody& body, Job& job, Asserts asserts);
 
 // One element's bytes, repeated.
 struct alignas(16) Pattern {

@@ -1,4 +1,4 @@
-"""The rule for what the stable ABI's devices, dtypes and lists cannot do."""
+"""The rule for what the stable ABI's devices and dtypes cannot do."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import suppress
 from ..cpp.calls import call_at, is_called, is_member
 from ..cpp.declarations import declared_at, functions_named
 from ..cpp.inference import type_of
-from ..cpp.kinds import DEVICE, DTYPE, TENSOR, TYPE_META, wrapped
+from ..cpp.kinds import DEVICE, DTYPE, TYPE_META
 from ..cpp.unit import Unit
 from ..edits import Span
 from ..sites import Manual, Safety, Site
@@ -17,7 +17,6 @@ from .members import RULE
 _LOST_MEMBERS = {
     DEVICE: r"str|supports_as_strided|is_(?!cuda\b|cpu\b)\w+",
     TYPE_META: r"itemsize|name|Match|toScalarType|isScalarType|id",
-    wrapped(TENSOR): r"slice|vec|equals",
 }
 # C++ finds these by the namespace of their argument.
 _OF_DTYPES = r"is\w+Type|elementSize|promoteTypes|canCast|to\w+Type|scalarTypeToTypeMeta"

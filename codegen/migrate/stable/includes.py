@@ -16,10 +16,18 @@ _OPENING = re.compile(r"^[ \t]*#[ \t]*(?:pragma[ \t]+once|define[ \t]+\w+[ \t]*\
 # What torch's own headers brought along, and a file may have come to rely on.
 _STANDARD = {
     "algorithm": r"std::(min|max|sort|fill|copy)\b",
+    "cassert": r"\bassert\s*\(",
     "cmath": r"std::(sqrt|exp|log|pow|floor|ceil|abs|isnan|sin|cos)\b",
     "cstring": r"\bmem(cpy|set)\b",
+    "functional": r"std::(function|bind|multiplies)\b",
+    "iostream": r"std::(cout|cerr)\b",
     "limits": r"std::numeric_limits",
-    "map": r"std::map\b",
+    "numeric": r"std::(accumulate|iota|partial_sum)\b",
+    **{
+        name: rf"std::{name}\b"
+        for name in """array atomic deque list map mutex queue set stack thread unordered_map
+        unordered_set""".split()
+    },
     "tuple": r"std::(make_)?tuple",
     "vector": r"std::vector",
     "cuda_runtime.h": rf"STD_CUDA_|{STREAM}|\bcuda[A-Z]\w+",

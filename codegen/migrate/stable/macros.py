@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..cpp.calls import arguments_at
 from ..cpp.declarations import Function, functions_named
 from ..cpp.kinds import Kind
 from ..cpp.program import macros_named
 from ..cpp.type_names import parameter_type
-from ..cpp.unit import Unit
+from ..cpp.unit import Unit, remembered
 from ..edits import Edit, Parts, Span
 from ..sites import SAFE, Manual, Safety, Site, Verdict, unsafe
 from .deduction import types_in
@@ -41,6 +42,7 @@ _DISPATCH = re.compile(rf"AT_DISPATCH_({'|'.join(_GROUPS)})(?:_AND(\d?|_HALF))?"
 _LIBRARY = re.compile(r"TORCH_LIBRARY(_IMPL|_FRAGMENT)?")
 _FUNCTION = re.compile(r"\s*(?:TORCH_FN\s*\(\s*&?|&)?\s*([\w:]+(?:<[^()]*>)?)\s*\)?\s*")
 _DANGLING = re.compile(r"optional\s*<[^>]*string_view")
+_ELSE = re.compile(r"(?:[\s\\;]|#.*\n)*else\b")
 _LEAKS = unsafe(
     "torch's stable header leaks a copy of each `str` argument on every call. "
     "Pass an `int` instead, if the operator is called often."
@@ -90,14 +92,36 @@ def _translated(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
 
 
 def _check(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
-    arguments, _ = arguments_at(unit, span.end)
+    arguments, end = arguments_at(unit, span.end)
     for each in arguments[name != "AT_ERROR" :]:
         if not can_be_printed(types_in(unit, each)):
             raise Manual("STD_TORCH_CHECK cannot print sizes, a device or a tensor. Print numbers.")
+    edit = Edit(span, ("STD_TORCH_CHECK",))
     if name == "AT_ERROR":
-        return Edit(Span(span.start, arguments[0].start), ("STD_TORCH_CHECK(false, ",)), SAFE
-    verdict = SAFE if name in _CHECKS else unsafe("Python would get a plain RuntimeError.")
-    return Edit(span, ("STD_TORCH_CHECK",)), verdict
+        edit = Edit(Span(span.start, arguments[0].start), ("STD_TORCH_CHECK(false, ",))
+    # The old macro was one statement with its `;`, where the new one is an `if` without it.
+    if name.startswith("AT_") and _is_before_else(unit, end):
+        parts = ("do { ", *edit.parts, Span(edit.span.end, end), "; } while (false)")
+        edit = Edit(Span(span.start, end), parts)
+    is_typed = _TYPED_CHECK.fullmatch(name)
+    return edit, unsafe("Python would get a plain RuntimeError.") if is_typed else SAFE
+
+
+@remembered(False)
+def _is_before_else(unit: Unit, end: int) -> bool:
+    """Whether `else` follows, there or at a use of a macro that ends there."""
+    if not (macro := unit.macro_at(end - 1)):
+        return bool(_ELSE.match(unit.code, end))
+    if (rest := unit.code[end : macro.body.end]).strip(" \t\r\n\\;"):
+        return bool(_ELSE.match(rest))
+    for user in unit.program.mentioning(macro.name):
+        for offset in user.uses(macro.name):
+            with suppress(Manual):
+                after = offset + len(macro.name)
+                after = arguments_at(user, after)[1] if macro.parameters else after
+                if _is_before_else(user, after):
+                    return True
+    return False
 
 
 def _dispatch(unit: Unit, name: re.Match[str], span: Span) -> Edit:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ..cpp.calls import call_at, is_called
+from ..cpp.calls import arguments_at, call_at, is_called
 from ..cpp.namespaces import expand
 from ..cpp.shadows import ROOT, ROOTS
 from ..cpp.unit import Unit
@@ -21,6 +21,7 @@ _QUALIFIED = re.compile(
     rf"(?<![\w:])(?:::)?({ROOT}|\w++(?!\s+::\w))\s*::\s*(\w+)((?:\s*::\s*\w+)*)"
 )
 _OPENED = re.compile(rf"\b(?:using\s+)?namespace\s+(?:\w+\s*=\s*)?(?:::\s*)?({ROOT})\s*[;{{]")
+_USING = re.compile(r"\busing\s+(?:[\w:]+\s*,\s*)*\Z")
 _REMEDIES = {
     "TensorOptions": "Pass each option by itself, or a tensor to take them from.",
     "Scalar": "Use `double` or `int64_t`.",
@@ -46,12 +47,11 @@ def name_sites(unit: Unit, unpack: Unpacker) -> Iterator[Site]:
 
 
 def _site(unit: Unit, unpack: Unpacker, match: re.Match[str]) -> Site:
-    name, span = match[2], Span(match.start(), match.end(2))
+    name = match[2]
     if match[1] not in ROOTS:
         raise Manual(f"`{match[1]}` stands for a namespace of torch. Write it out, and run again.")
     if name in NAMES:
-        edit = Edit(span, (NAMES[name],))
-        return Site(span, RULE, Safety.SAFE, f"It becomes `{NAMES[name]}`.", (edit,))
+        return _renamed(unit, match, NAMES[name])
     if site := cuda_site(unit, match):
         return site
     if not match[3] and is_called(unit, match.start(2)) and name in (*factories.FREE, *FUNCTIONS):
@@ -63,3 +63,19 @@ def _site(unit: Unit, unpack: Unpacker, match: re.Match[str]) -> Site:
             return function_site(unit, call, first, (first,), rest)
     whole = "".join(match[0].split())
     raise Manual(f"The stable ABI has no `{whole}`. {_REMEDIES.get(name, 'Translate it by hand.')}")
+
+
+def _renamed(unit: Unit, match: re.Match[str], new: str) -> Site:
+    """Raises `Manual`."""
+    name, span = match[2], Span(match.start(), match.end(2))
+    is_brought_in = not match[3] and _USING.search(unit.code, max(span.start - 200, 0), span.start)
+    if is_brought_in and not new.endswith(f"::{name}"):
+        raise Manual(
+            f"`{name}` has another name in the stable ABI. Qualify its uses, and run again."
+        )
+    edit = Edit(span, (new,))
+    # The stable one gives an unsigned number.
+    if name == "get_num_threads" and is_called(unit, match.start(2)):
+        end = arguments_at(unit, span.end)[1]
+        edit = Edit(Span(span.start, end), (f"static_cast<int>({new}())",))
+    return Site(span, RULE, Safety.SAFE, f"It becomes `{new}`.", (edit,))

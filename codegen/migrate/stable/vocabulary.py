@@ -35,7 +35,7 @@ NAMES = {
     "Dtype": f"{HEADERS}::ScalarType",
     "IntArrayRef": f"{HEADERS}::IntHeaderOnlyArrayRef",
     "ArrayRef": f"{HEADERS}::HeaderOnlyArrayRef",
-    "TensorList": f"std::vector<{TENSOR}>",
+    "TensorList": f"{HEADERS}::HeaderOnlyArrayRef<{TENSOR}>",
     **{
         name: f"{HEADERS}::{name}"
         for name in """ScalarType DeviceType Layout MemoryFormat Half BFloat16 complex

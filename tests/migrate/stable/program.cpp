@@ -80,6 +80,29 @@ void from_containers(const at::Tensor& x) {
   show(rows[0][0].flatten());
 }
 
+void from_lists(at::TensorList list) {
+  const std::set<size_t> counts{list.size(), list.slice(1).vec().size()};
+  std::cout << std::accumulate(counts.begin(), counts.end(), std::min(at::get_num_threads(), 1));
+  show(list.back());
+}
+
+#define REFUSE(why) AT_ERROR(why);
+#define EXPECT_CPU(t) AT_ASSERTM(t.is_cpu(), #t)
+#define EXPECT(t) EXPECT_CPU(t)
+
+void checks_before_else(const at::Tensor& x) {
+  if (x.is_cuda())
+    AT_ERROR("a GPU has ", x.dim());
+#ifndef ANY_DIM
+  else if (x.dim() > 5)
+    REFUSE("too many")
+#endif
+  else if (x.dim() > 4)
+    EXPECT(x);
+  else
+    show(x);
+}
+
 int main() {
   const at::Tensor x = at::ones({3, 2}, at::kDouble).transpose(0, 1);
   from_options(x, x, {2, 1});
@@ -87,4 +110,7 @@ int main() {
   from_tensors(x);
   from_memory(2);
   from_containers(x);
+  from_lists(x);
+  from_lists(std::array<at::Tensor, 2>{x, x});
+  checks_before_else(x);
 }

@@ -41,6 +41,17 @@ def translated(statement, folder):
         ("std::get<0>(std::tie(x, n)).view({n})", "view(std::get<0>(std::tie(x, n)), {n})"),
         ("auto [k, s] = std::tie(n, size); std::cout << k + s[0]", None),
         ("cv::Mat picture; picture.clone()", None),
+        (
+            'if (n) AT_ERROR("a"); else g()',
+            'if (n) do { STD_TORCH_CHECK(false, "a"); } while (false); else g()',
+        ),
+        ('if (n) g(); else AT_ERROR("a")', 'if (n) g(); else STD_TORCH_CHECK(false, "a")'),
+        (
+            "at::TensorList xs(&x, 1); xs.slice(1)",
+            "HeaderOnlyArrayRef<Tensor> xs(&x, 1); xs.slice(1)",
+        ),
+        ("using at::Tensor", "using Tensor"),
+        ("n - at::get_num_threads()", "n - static_cast<int>(get_num_threads())"),
         ("x.amax({0, 1})", "amax(x, {0, 1})"),
         ("at::Tensor y; [&] { y.copy_(x); }", "Tensor y; [&] { copy_(y, x); }"),
         ("x.data_ptr<const float>()", "x.const_data_ptr<float>()"),
@@ -138,7 +149,8 @@ def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
 @pytest.mark.parametrize(
     ("code", "reason"),
     [
-        ("void f(at::TensorList xs) { xs.slice(1); }", "no such `slice`"),
+        ("using at::IntArrayRef; void f(IntArrayRef size) {}", "has another name"),
+        ("using at::Tensor, torch::kFloat;", "has another name"),
         ("void f(at::Tensor x) { auto d = x.dtype(); d.itemsize(); }", "no such `itemsize`"),
         (
             "template <class T> void g(T s) { out << s; }\nvoid f(at::Tensor x) { g(x.sizes()); }",

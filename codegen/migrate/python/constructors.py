@@ -7,6 +7,7 @@ import libcst as cst
 from ..edits import Span
 from ..sites import SAFE, Manual, Verdict, unsafe
 from .creation import Context, Creation, Torch, default_dtypes, positional, spelled
+from .factories import namesake_doubt
 from .kinds import Kind
 from .values import method_of
 from .vocabulary import CASTS, FACTORIES, OVERWRITES, TENSOR_TYPES, Nature, legacy_type
@@ -92,6 +93,7 @@ def _of_new(context: Context, call: cst.Call) -> Creation | None:
     verdict = SAFE if values.kind(receiver) or is_data or is_used_as_one else _NO_TENSOR
     if verdict != SAFE and "torch" not in module.source.text:
         return None
+    verdict = max(verdict, namesake_doubt(context, call))
     owner = Span(module.span(func).start, module.span(func.attr).start)
     return Creation(call, call, "new_empty", Nature.CONSTANT, RULE, verdict, owner=(owner,))
 

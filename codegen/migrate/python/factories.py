@@ -3,6 +3,7 @@
 import libcst as cst
 
 from ...schema.enums import Dtype
+from ..sites import SAFE, Verdict, unsafe
 from .creation import Context, Creation, default_dtypes, keyword_of, positional
 from .kinds import Kind
 from .values import method_of
@@ -39,6 +40,14 @@ def factory_name(context: Context, call: cst.Call) -> str | None:
     )
 
 
+def namesake_doubt(context: Context, call: cst.Call) -> Verdict:
+    """For `x.new(...)` and its kin, in a file that has a method of the same name."""
+    method = method_of(call)
+    if method and context.values.may_be_own(*method):
+        return unsafe(f"The file defines a `{method[1]}` too, so this may be no tensor's.")
+    return SAFE
+
+
 def named_dtype(context: Context, node: cst.BaseExpression) -> tuple[Dtype, ...]:
     home, _, name = context.module.names.meaning(node).rpartition(".")
     return (DTYPES_BY_NAME[name],) if home == "torch" and name in DTYPES_BY_NAME else ()
@@ -48,7 +57,7 @@ def factory_creation(context: Context, call: cst.Call) -> Creation | None:
     name = factory_name(context, call)
     if not name:
         return None
-    creation = Creation(call, call, name, FACTORIES[name])
+    creation = Creation(call, call, name, FACTORIES[name], verdict=namesake_doubt(context, call))
     arguments = positional(call)
     if any(each.star for each in arguments):
         creation = creation.having(nature=Nature.COMPUTED) if name == "arange" else creation

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain
 
 import libcst as cst
@@ -24,6 +25,8 @@ _LITERALS: dict[type[cst.CSTNode], Kind] = {
     cst.Tuple: Kind.SEQUENCE,
     cst.Dict: Kind.OTHER,
 }
+# The methods that would be taken for a sign of a tensor.
+_NAMESAKE = re.compile(r"def[ \t]+(size(?=\(\s*self\s*\))|new\w*(?=\(\s*(?:self|cls)\b))")
 _WHOLE_OPERATORS = (cst.Add, cst.Subtract, cst.Multiply, cst.FloorDivide, cst.Modulo)
 _WHOLE_UPDATES = (cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.FloorDivideAssign)
 
@@ -120,6 +123,8 @@ class Values:
             )
             return Kind.OTHER if is_own_class else FUNCTIONS.get(meaning)
         receiver, name = method
+        if name == "size" and not node.args and self.may_be_own(receiver, name):
+            return None
         if name == "size":
             return Kind.INT if node.args else Kind.SIZE
         if name in ("numel", "dim"):
@@ -130,6 +135,15 @@ class Values:
             owner = self.kind(receiver)
             return owner if owner == (Kind.STRING if name == "format" else Kind.TENSOR) else None
         return Kind.ARRAY if name in ("numpy", "astype") else None
+
+    def may_be_own(self, receiver: cst.BaseExpression, method: str) -> bool:
+        """Whether calling the method on it may reach one that the file defines."""
+        return method in self._methods and self.kind(receiver) != Kind.TENSOR
+
+    @cached_property
+    def _methods(self) -> frozenset[str]:
+        """From the whole text, since only an excerpt is parsed."""
+        return frozenset(_NAMESAKE.findall(self._module.source.text))
 
     def _of_name(self, node: cst.Name) -> Kind | None:
         if node.value in self._module.names.unseen:

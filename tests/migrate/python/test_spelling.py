@@ -144,3 +144,17 @@ def test_cutting_a_file_down_changes_no_result(tmp_path, monkeypatch):
     cut = run(tmp_path, ".", "--unsafe")
     monkeypatch.setattr(rules, "excerpt_of", lambda source, hints: whole(source))
     assert run(tmp_path, ".", "--unsafe") == cut
+
+
+@pytest.mark.parametrize(
+    ("method", "call"),
+    [
+        ("new_zeros(self, n)", "{}.new_zeros(2).long()"),
+        ("new(self, n)", "{}.new(2).zero_()"),
+        ("size(self)", "torch.LongTensor({}.size()).fill_(2)"),
+    ],
+)
+def test_a_method_of_the_files_own_is_not_taken_for_a_tensors(method, call, tmp_path):
+    lines = (f"class Pool:\n    def {method}: ...", "x = torch.ones(2)", *map(call.format, "px"))
+    _, sites = migrated(tmp_path, "a.py", HEAD + "\n".join(lines))
+    assert [(each["line"], each["safety"]) for each in sites] == [(5, "unsafe"), (6, "safe")]

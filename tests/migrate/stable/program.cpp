@@ -1,5 +1,6 @@
 // Prints the same before and after `migrate --to stable --unsafe`.
 #include <ATen/ATen.h>
+#include <ATen/Parallel.h>
 
 #include <iostream>
 

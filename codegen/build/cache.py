@@ -43,7 +43,7 @@ def load(
     for name, value, choices in (("cuda", cuda, CUDA_CHOICES), ("abi", abi, ABIS)):
         if value not in (None, *choices):
             raise ValueError(f"{name} must be one of {choices}, not {value!r}")
-    is_text = isinstance(registry, str) and "func:" in registry
+    is_text = isinstance(registry, str) and ("func:" in registry or "\n" in registry)
     given = SourceFile(Path("registry"), str(registry)) if is_text else Path(registry)
     names = [only] if isinstance(only, str) else list(only)
     paths = [sources] if isinstance(sources, str | os.PathLike) else sources

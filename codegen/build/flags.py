@@ -11,8 +11,8 @@ CUDA_LOOP_OPTIONS = ("--fmad=false", "-Xcompiler=-ffp-contract=off")
 STABLE_MACROS = ("OPMINT_STABLE", "TORCH_TARGET_VERSION=0x020b000000000000")
 LIMITED_API, LIMITED_TAG = "Py_LIMITED_API=0x030b0000", "cp311"
 # GCC would move a call back into the branch that uses it, turn selects on one condition back into
-# branches, and copy a large body where `flatten` does not inline it.
-_KEEP_VECTORISABLE = ("-fno-tree-sink", "-fno-thread-jumps", "-fno-ipa-sra")
+# branches, and copy a large body, without some arguments, where `flatten` does not inline it.
+_KEEP_VECTORISABLE = ("-fno-tree-sink", "-fno-thread-jumps", "-fno-ipa-sra", "-fno-ipa-cp")
 _COMMON = ("-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
 
 

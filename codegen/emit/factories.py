@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterator
+from hashlib import sha256
 
 from ..kernel.builtins import BUILTINS
 from ..kernel.functions import CONSTANTS
@@ -29,6 +30,8 @@ def emit_factories(package: Package) -> Iterator[tuple[str, str]]:
     factories = [operator for operator in operators if operator.is_factory]
     definitions = dict.fromkeys(operator.definition for operator in factories)
     described = [_definition(package, each, used) for each in definitions]
+    bound = [_factory(package, each) for each in factories]
+    traced = repr((described, bound, [_declared(each) for each in factories]))
     text = render(
         "factories.py",
         namespace=package.namespace,
@@ -42,7 +45,8 @@ def emit_factories(package: Package) -> Iterator[tuple[str, str]]:
         ],
         imports=sorted(used - _UNCHANGED),
         definitions=described,
-        operators=[_factory(package, each) for each in factories],
+        operators=bound,
+        digest=sha256(traced.encode()).hexdigest()[:16],
     )
     yield "_runtime/__init__.py", text
 

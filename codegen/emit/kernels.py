@@ -120,6 +120,8 @@ def _files(
             **common,
             axes=schedule.kernel.grid.axes,
             has_ranges=schedule.has_ranges,
+            slots=printer.lockstep.slots if printer.lockstep else 0,
+            is_padded=printer.is_padded,
             reads_tensors=any(node.op == "read" for node in schedule.uses),
             has_edges=bool(printer.edges),
             least=min(printer.relaxed.values(), default=Precision.LIBRARY).name.title(),

@@ -14,6 +14,7 @@ from ..kernel.ir import (
     Node,
     Step,
 )
+from ..kernel.lockstep import lockstep, loops_of_elements
 from ..kernel.plateaus import edges
 from ..kernel.precision import Precision, relaxed_calls, waves
 from ..kernel.runs import cuts
@@ -38,7 +39,8 @@ _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
 ANCHOR, LANE = "anchor", "lane"
 _OWN_NAMES = f"""{ANCHOR} {LANE} args call each_list each_tensor grid has_complex is_complex hoist
-py run shape switches visit kAxes kHasEdges kHasRanges kLeast kSwitches""".split()
+py run shape switches visit kAxes kHasEdges kHasRanges kIsPadded kLeast kReadsTensors kSlots
+kSwitches""".split()
 # Among the fields, the key of the seed, which no argument can have.
 SEED = ""
 _LONGEST_INLINED = 60
@@ -54,9 +56,16 @@ class Printer:
         self._namer = Namer(_OWN_NAMES)
         self._texts: dict[Node, tuple[str, int]] = {}
         self._names: dict[Node, str] = {}
-        self.relaxed = relaxed_calls(schedule)
         self.cuts = cuts(schedule)
         self.tables = tables(schedule)
+        self.lockstep = lockstep(schedule, self.tables)
+        self._together = self.lockstep.loop if self.lockstep else None
+        kept = self.lockstep.kept if self.lockstep else ()
+        first = len(self._together.carried) if self._together else 0
+        self._kept = {node: slot for slot, node in enumerate(kept, first)}
+        # Whether lanes past the end of a row may be computed, where a `range` could be any length.
+        self.is_padded = bool(self.lockstep) or not loops_of_elements(schedule)
+        self.relaxed = relaxed_calls(schedule, self._together) if self.is_padded else {}
         columns = ((node, table) for table in self.tables for node in table.columns)
         self._columns = {node: (slot, table) for slot, (node, table) in enumerate(columns)}
         self._keys = [table.over for table in self.tables if isinstance(table.over, Node)]
@@ -149,7 +158,9 @@ class Printer:
         return self.text(part[1]) if part[0].is_constant else f"py.when({self._list(part)})"
 
     def _define(self, node: Node, stage: int) -> list[str]:
-        is_marked = node in self._columns or node in self._cases or node in self._keys
+        is_marked = any(
+            node in each for each in (self._columns, self._cases, self._keys, self._kept)
+        )
         if is_inline(node) or node in self._in_waves or (node.op in _VARIABLES and not is_marked):
             return []
         given = self._given(node)
@@ -178,6 +189,8 @@ class Printer:
             passed = [f"opmint::Column<{slot}, {axes_of(table)}>()", text, *[LANE] * is_innermost]
             passed += [self.text(table.over)] if isinstance(table.over, Node) else []
             text = f"grid.table({', '.join(passed)})"
+        if node in self._kept:
+            text = f"grid.kept({self._kept[node]}, {text}, {LANE})"
         return text
 
     def _given(self, node: Node) -> str | None:
@@ -237,8 +250,6 @@ class Printer:
             )
             return f"py.cos_or_sin({is_cosine}, {self.text(then.args[0])})", _ATOM
         arguments = [self.text(arg) for arg in node.args]
-        if node.op == "provided":
-            arguments.append(f"opmint::Fault::{node.detail}")
         if node in self.relaxed:
             is_rough = self.relaxed[node] is Precision.ROUGH
             arguments.append("opmint::Rough()" if is_rough else "opmint::Vector()")
@@ -251,7 +262,12 @@ class Printer:
             held = "" if each.variable.kind in INTEGER else ", opmint::Tag<double>()"
             first = self.text(each.first)
             lines.append(f"auto {self.name(each.variable)} = py.variable({first}{held});")
-        lines.append(f"py.range({self._list(loop.limits)}, [&]({self.parameter(loop.counter)}) {{")
+        call, variables = "py.range(", ""
+        if loop is self._together:
+            self.uses_lane = True
+            call = f"grid.lockstep(py, {LANE}, "
+            variables = "".join(f", {self.name(each.variable)}" for each in loop.carried)
+        lines.append(f"{call}{self._list(loop.limits)}, [&]({self.parameter(loop.counter)}) {{")
         body = self.statements(loop.inside, stage)
         nexts = {self.name(each.variable): self.text(each.next) for each in loop.carried}
         if len(nexts) > 1:
@@ -260,7 +276,7 @@ class Printer:
                 nexts[name] = self._namer(f"next_{name}")
                 body.append(f"const auto {nexts[name]} = {text};")
         body += (f"py.carry({name}, {text});" for name, text in nexts.items())
-        return [*lines, *indented(body), "});"]
+        return [*lines, *indented(body), f"}}{variables});"]
 
 
 def axes_of(table: Table) -> str:

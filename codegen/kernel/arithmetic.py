@@ -147,17 +147,8 @@ class Arithmetic:
         kind = joined(a.kind, b.kind)
         return self.pick(condition, self.convert(a, kind), self.convert(b, kind))
 
-    def provided(self, condition: Node, value: Node, fault: str) -> Node:
-        if condition is self.graph.true:
-            return value
-        return self.graph.make("provided", value.kind, condition, value, fails=True, detail=fault)
-
-    def demand(self, condition: Node, fault: str) -> None:
-        """Raise here unless `condition` holds."""
-        self.graph.check(self.provided(condition, self.graph.true, fault))
-
     def insist(self, condition: Node, *message: str | Node) -> None:
-        """The same, with a message of its own."""
+        """Raise here unless `condition` holds."""
         graph = self.graph
         shown = (graph.constant(part) if isinstance(part, str) else part for part in message)
         passed = self.pick(graph.guard, condition, graph.true)

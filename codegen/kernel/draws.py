@@ -3,8 +3,6 @@
 from .arithmetic import Arithmetic
 from .ir import Kind, Node
 
-DRAWS = ("uniform", "normal", "randrange")
-
 
 def draw(op: str, do: Arithmetic, *limits: Node) -> Node:
     graph = do.graph
@@ -16,7 +14,7 @@ def draw(op: str, do: Arithmetic, *limits: Node) -> Node:
 
 def randrange(do: Arithmetic, *args: Node) -> Node:
     low, high = (do.integer(each) for each in [do.graph.constant(0), *args][-2:])
-    do.demand(do.compare("lt", low, high), "EmptyRange")
+    do.insist(do.compare("lt", low, high), "empty range for randrange(", low, ", ", high, ")")
     return draw("randrange", do, low, high)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ..diagnostics import Mistake, suggest
+from ..diagnostics import Mistake, counted, suggest
+from . import remedies
 from .builtins import BUILTINS
 from .functions import CONSTANTS
 from .graph import Graph, Misuse
@@ -27,7 +28,11 @@ _OF_DTYPE = {
     **dict.fromkeys(("is_floating_point", "is_complex"), Kind.BOOL),
 }
 _CALLABLE = (*BUILTINS, "bool", "len", "isinstance")
-LANGUAGE = "The manual's page on the kernel language lists what it has."
+_NOT_FINITE = ("inf", "infinity", "nan")
+_NOT_VALUES = {
+    "out": ("`out` cannot be read", "Compute the other element's value again."),
+    "dtype": ("`dtype` is no value", f"Use one of its attributes: {', '.join(_OF_DTYPE)}."),
+}
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,8 @@ class Expressions:
 
     def unsupported(self, node: ast.AST) -> Mistake:
         shown = ast.unparse(node).partition("\n")[0][:60]
-        return self.source.mistake(node, f"`{shown}` is not in the kernel language", LANGUAGE)
+        message = f"`{shown}` is not in the kernel language"
+        return self.source.mistake(node, message, remedies.for_syntax(node))
 
     def _name(self, name: str) -> Value:
         if name in self.names:
@@ -114,6 +120,8 @@ class Expressions:
             return value
         if name in CONSTANTS:
             return self.graph.constant(CONSTANTS[name])
+        if name in _NOT_VALUES:
+            raise Misuse(*_NOT_VALUES[name])
         if name in ("math", "torch", "np"):
             raise Misuse(f"unknown name `{name}`", "Functions stand alone: write `sin(x)`, `pi`.")
         remedy = suggest(name, [*self.names, *CONSTANTS], "Assign it first, or add it to `func`.")
@@ -122,7 +130,7 @@ class Expressions:
     def _subscript(self, owner: Value, index: ast.expr) -> Value:
         tensors = [isinstance(one, TensorArgument) for one in leaves(owner) if one is not None]
         if not any(tensors):
-            return self.do.item(owner, self.integer(index))
+            return self.do.checked_item(owner, self.integer(index))
         indices = self._indices(index)
 
         def element(one: Value) -> Value:
@@ -231,6 +239,10 @@ class Expressions:
                 return self.do.length(self.value(sequence))
             case ast.Call(ast.Name("bool"), [operand]):
                 return self.condition(operand)
+            case ast.Call(ast.Name("float"), [ast.Constant(str(text))]) if (
+                text.lower().removeprefix("-") in _NOT_FINITE
+            ):
+                return self.graph.constant(float(text))
             case ast.Call(ast.Name("isinstance"), [operand, types]):
                 kind = self._kind_named(types)
                 return self.do.each(self.value(operand), lambda one: self._is_instance(one, kind))
@@ -240,9 +252,11 @@ class Expressions:
                 if builtin.fewest <= len(args) <= most:
                     return builtin.lower(self.do, *map(self.number, args))
                 wanted = f"{builtin.fewest}{'' if builtin.most == builtin.fewest else ' or more'}"
-                raise Misuse(f"`{name}` cannot take {len(args)} arguments", f"Pass {wanted}.")
+                given = counted(len(args), "argument")
+                raise Misuse(f"`{name}` cannot take {given}", f"Pass {wanted}.")
             case ast.Call(ast.Name(name)) if name not in _CALLABLE:
-                raise Misuse(f"unknown function `{name}`", suggest(name, _CALLABLE, LANGUAGE))
+                remedy = remedies.for_function(name) or suggest(name, _CALLABLE, remedies.LANGUAGE)
+                raise Misuse(f"unknown function `{name}`", remedy)
             case ast.Call(ast.Attribute(owner)):
                 self.value(owner)
         raise self.unsupported(node)

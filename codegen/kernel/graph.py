@@ -81,9 +81,9 @@ class Graph:
         """An index, a counter or a carried variable: equal to no other node."""
         return Node(self.next_id(), stage, scope, op, kind, args, None, False)
 
-    def make(self, op: str, kind: Kind, *args: Node, fails: bool, detail: Detail = None) -> Node:
+    def make(self, op: str, kind: Kind, *args: Node, fails: bool) -> Node:
         may_fail = fails or any(map(self._may_fail, args))
-        return self._intern(self.stage_of(args), _scope_of(args), op, kind, args, detail, may_fail)
+        return self._intern(self.stage_of(args), _scope_of(args), op, kind, args, None, may_fail)
 
     def on_device(self, op: str, kind: Kind, *args: Node) -> Node:
         """A value that the host cannot compute, even if every element has the same."""

@@ -65,7 +65,7 @@ class Node(Step):
     op: str
     kind: Kind
     args: tuple["Node", ...]
-    # A constant's value, an argument's name or the name of a fault.
+    # A constant's value, or an argument's name.
     detail: Detail
     may_fail: bool
 

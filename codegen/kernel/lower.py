@@ -139,7 +139,7 @@ class _Lowering(Statements):
             return [value]
         if not isinstance(value, Choice):
             raise Misuse(f"`*` needs a list of ints, not {describe(value)}", "Pass an `int[]`.")
-        self.do.demand(self.do.negate(self.do.is_none(value)), "Absent")
+        self.do.insist_present(self.do.negate(self.do.is_none(value)))
         parts: list[Node] = []
         for when, one in self.do.alternatives(value, self.graph.true):
             with self.do.only_if(when):

@@ -1,17 +1,16 @@
 """Decides how exactly each math function of the innermost loop must be computed."""
 
 from enum import IntEnum
+from operator import attrgetter
 
 from .functions import FUNCTIONS
-from .ir import Assertion, Kind, Loop, Node
+from .ir import Assertion, Kind, Loop, Node, Step
 from .schedule import Schedule
 
 # A rough factor is off by at most 2^-27 of itself, so this many stay within 1 ulp of float32.
 MAX_ROUGH_FACTORS = 8
-_SMOOTH = {"add", "sub", "div", "abs", "min", "max", "to_float", "complex", *FUNCTIONS} - {
-    "fmod",
-    "copysign",
-}
+_SMOOTH = {"add", "sub", "div", "abs", "min", "max", "to_float", "complex", "result"}
+_SMOOTH |= FUNCTIONS.keys() - {"fmod", "copysign"}
 
 
 class Precision(IntEnum):
@@ -23,20 +22,15 @@ class Precision(IntEnum):
     LIBRARY = 2
 
 
-def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
-    """The calls that need less than `Precision.LIBRARY`."""
+def relaxed_calls(schedule: Schedule, together: Loop | None = None) -> dict[Node, Precision]:
+    """The calls that need less than `Precision.LIBRARY`. `together` is the loop in lockstep."""
     stored = schedule.kernel.stored
-    if not stored or not schedule.has_loop or schedule.has_ranges:
+    if not stored or not schedule.has_loop:
         return {}
     innermost = schedule.steps[schedule.kernel.grid.axes - 1]
-    needs = {stored: Precision.ROUGH}
-    for step in reversed(innermost):
-        if isinstance(step, Node) and step in needs:
-            for place, arg in enumerate(step.args):
-                need = max(needs[step], _need_of_operand(step, place))
-                needs[arg] = max(needs.get(arg, need), need)
-        elif isinstance(step, Node | Assertion | Loop):
-            needs.update(dict.fromkeys(step.operands, Precision.LIBRARY))
+    if together:
+        innermost = sorted([*innermost, *schedule.steps[together.inside]], key=attrgetter("id"))
+    needs = _needs(innermost, stored, together)
     calls = {}
     factors: dict[Node, int] = {}
     drawn: set[Node] = set()
@@ -50,7 +44,11 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
         if not isinstance(node, Node) or needs.get(node, Precision.LIBRARY) is Precision.LIBRARY:
             continue
         function = FUNCTIONS.get(node.op)
-        if function and (function.vectorised_since or function.special) and node.kind & Kind.FLOAT:
+        if node.op == "exp" and node.kind is Kind.COMPLEX:
+            calls[node] = Precision.VECTOR
+        elif (
+            function and (function.vectorised_since or function.special) and node.kind & Kind.FLOAT
+        ):
             calls[node] = needs[node] if function.rough else Precision.VECTOR
             if function.is_quantile and node in drawn:
                 # The quantile of a draw is a draw.
@@ -62,6 +60,30 @@ def relaxed_calls(schedule: Schedule) -> dict[Node, Precision]:
     if factors.get(stored, 0) > MAX_ROUGH_FACTORS:
         return dict.fromkeys(calls, Precision.VECTOR)
     return calls
+
+
+def _needs(steps: list[Step], stored: Node, together: Loop | None) -> dict[Node, Precision]:
+    needs = {stored: Precision.ROUGH}
+
+    def ask(node: Node, need: Precision) -> None:
+        needs[node] = max(needs.get(node, need), need)
+
+    # What one trip needs of a variable, the trip before it must give.
+    while True:
+        before = dict(needs)
+        for step in reversed(steps):
+            if together and step is together:
+                for each in together.carried:
+                    ask(each.variable, Precision.VECTOR)
+                    ask(each.first, needs[each.variable])
+                    ask(each.next, needs[each.variable])
+            elif isinstance(step, Node) and step in needs:
+                for place, arg in enumerate(step.args):
+                    ask(arg, max(needs[step], _need_of_operand(step, place)))
+            elif isinstance(step, Node | Assertion | Loop):
+                needs.update(dict.fromkeys(step.operands, Precision.LIBRARY))
+        if not together or needs == before:
+            return needs
 
 
 def waves(schedule: Schedule, relaxed: dict[Node, Precision]) -> set[Node]:
@@ -83,6 +105,6 @@ def waves(schedule: Schedule, relaxed: dict[Node, Precision]) -> set[Node]:
 def _need_of_operand(node: Node, place: int) -> Precision:
     if node.op == "mul" and node.kind is Kind.COMPLEX:
         return Precision.VECTOR
-    if node.op in ("neg", "mul") or (node.op in ("select", "provided") and place > 0):
+    if node.op in ("neg", "mul") or (node.op == "select" and place > 0):
         return Precision.ROUGH
     return Precision.VECTOR if node.op in _SMOOTH else Precision.LIBRARY

@@ -135,7 +135,7 @@ def _without_implied_checks(kernel: Kernel) -> list[Step]:
         node = pending.pop()
         if node not in sure and node.stage >= 0:
             sure.add(node)
-            pending += node.args[:1] if node.op in ("select", "provided") else node.args
+            pending += node.args[:1] if node.op == "select" else node.args
     return [step for step in kernel.effects if not (isinstance(step, Check) and step.value in sure)]
 
 

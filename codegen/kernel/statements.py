@@ -3,13 +3,13 @@
 import ast
 from dataclasses import dataclass
 
-from ..diagnostics import Mistake
+from ..diagnostics import Mistake, counted
 from .arithmetic import VARYING_KIND, joined
 from .expressions import Expressions, Reported, Unusable
 from .graph import Graph, Misuse
 from .ir import NUMBER, Carried, Kind, Loop, Node, Scope
 from .syntax import Source, called_name, names_in
-from .values import Items, Value, is_a
+from .values import Items, Value, is_a, leaves
 
 MAX_RANGE_DEPTH = 4
 
@@ -103,8 +103,10 @@ class Statements(Expressions):
                 f"{len(value.items)} values cannot be unpacked into {count} names",
                 "Give one name for each value.",
             )
-        fits = self.do.compare("eq", self.do.length(value), self.graph.constant(count))
-        self.do.demand(fits, "Unpack")
+        length = self.do.length(value)
+        fits = self.do.compare("eq", length, self.graph.constant(count))
+        what = self.do.spelling(next(one for one in leaves(value) if one is not None))
+        self.do.insist(fits, f"{what} must have {counted(count, 'item')}, but has ", length)
         return [self.do.item(value, self.graph.constant(place)) for place in range(count)]
 
     def _store(self, subscript: ast.expr, value: Node) -> None:
@@ -217,6 +219,8 @@ class Statements(Expressions):
                 graph.guard = graph.true
                 counter = graph.variable("counter", Kind.INT, graph.floor, inside)
                 graph.counters = (*counters, counter)
+                if graph.is_natural(limits[0]) and graph.is_natural(limits[2]):
+                    graph.naturals.add(counter)
                 variables = {
                     name: graph.variable("carried", kind, graph.floor, inside)
                     for name, kind in kinds.items()

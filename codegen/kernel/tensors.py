@@ -51,9 +51,8 @@ def read(do: Values, tensor: TensorArgument, indices: list[Node | StarIndex]) ->
 
 def _along(do: Values, name: str, shape: Node, strides: Node, dimension: Node, index: Node) -> Node:
     size, stride = (do.number(do.item(each, dimension)) for each in (shape, strides))
-    inside, place = do.compare("lt", index, size), index
+    inside, place = do.is_inside(index, size), index
     if not do.graph.is_natural(index):
-        inside = do.both(do.compare("ge", index, do.unary("neg", size)), inside)
         # Written without a branch, so that its bounds are those of the dimension.
         place = do.graph.make("wrapped", Kind.INT, index, size, fails=False)
     do.insist(

@@ -45,6 +45,14 @@ class Choice:
 
 Value = Node | Items | StarIndex | TensorArgument | Choice | None
 _T = TypeVar("_T")
+_FOR_A_NUMBER = {
+    **dict.fromkeys(
+        ("a list", "a tuple"), "Index it. In `grid`, a `*` before it gives every size."
+    ),
+    "a tensor": "Index it. One of no dimensions is read as `t[()]`.",
+    "a string": "Compare it with `==`.",
+    "None": "Test for that with `is None`.",
+}
 
 
 def is_a(value: Value, kind: Kind) -> bool:
@@ -126,16 +134,24 @@ class Values(Arithmetic):
         if value.then is not None and value.otherwise is not None:
             return self.merge(value.condition, then, otherwise)
         present = self.negate(value.condition) if value.then is None else value.condition
-        self.demand(present, "Absent")
+        self.insist_present(present)
         return otherwise if value.then is None else then
+
+    def insist_present(self, present: Node) -> None:
+        what = f"`{present.detail}`" if present.op == "present" else "an optional"
+        self.insist(present, f"{what} is None, but its value is needed")
+
+    def spelling(self, sequence: Value) -> str:
+        """For an error at run time."""
+        if not isinstance(sequence, Node):
+            return "a tuple"
+        return f"`{sequence.detail}{'.shape' * (sequence.op == 'shape')}`"
 
     def number(self, value: Value) -> Node:
         def only_number(one: Value) -> Value:
             if not is_a(one, NUMBER):
-                raise Misuse(
-                    f"a number is needed here, not {describe(one)}",
-                    "Index a tuple, a list or a tensor: one of no dimensions is read as `t[()]`.",
-                )
+                found = describe(one)
+                raise Misuse(f"a number is needed here, not {found}", _FOR_A_NUMBER[found])
             return one
 
         result = self.map_present(value, only_number)
@@ -175,6 +191,21 @@ class Values(Arithmetic):
 
         return self.number(self.map_present(value, plain))
 
+    def checked_item(self, value: Value, index: Node) -> Value:
+        def plain(one: Value) -> Value:
+            size = self.length(one)
+            whose = f" is out of range for {self.spelling(one)}, whose length is "
+            self.insist(self.is_inside(index, size), "index ", index, whose, size)
+            return self.item(one, index)
+
+        return self.map_present(value, plain)
+
+    def is_inside(self, index: Node, size: Node) -> Node:
+        below = self.compare("lt", index, size)
+        if self.graph.is_natural(index):
+            return below
+        return self.both(self.compare("ge", index, self.unary("neg", size)), below)
+
     def item(self, value: Value, index: Node) -> Value:
         def plain(one: Value) -> Value:
             if isinstance(one, Items):
@@ -198,10 +229,6 @@ class Values(Arithmetic):
         place = self.pick(is_negative, self.binary("add", index, constant(size)), index)
         for position, item in enumerate(items[1:], 1):
             result = self.merge(self.compare("eq", place, constant(position)), item, result)
-        inside = self.both(
-            self.compare("ge", index, constant(-size)), self.compare("lt", index, constant(size))
-        )
-        self.demand(inside, "Index")
         return result
 
     def check(self, value: Value) -> None:
@@ -244,4 +271,7 @@ def _list_of(value: Value) -> Node:
         raise Misuse(
             "a tensor is no sequence here", "Use `t.shape[0]`, or an element, as in `t[i]`."
         )
-    raise Misuse(f"a list or tuple is needed here, not {describe(value)}", "Pass an `int[]`.")
+    raise Misuse(
+        f"a list or tuple is needed here, not {describe(value)}",
+        "Pass an `int[]`. A tensor takes all its indices at once, as in `t[i, j]`.",
+    )

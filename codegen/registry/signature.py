@@ -19,6 +19,7 @@ _TAKEN_OVERLOADS = ("default", "op", "overloads")
 # Words of torch's own schema parser, beside Python's keywords.
 _TORCH_WORDS = ("Ellipsis", "NoneType")
 _FORMS = "End the arguments with `*, ...`, or with `*, Tensor(a!) out` for an `out=` form."
+_DEFAULTS = {"bool": "Write `True` or `False`.", "str": "Put it in quotes."}
 
 
 def has_factory_form(schema: Schema) -> bool:
@@ -126,7 +127,8 @@ def _argument_mistakes(argument: Argument, is_factory: bool) -> Iterator[Mistake
             remedy = suggest(default.text, MEMBERS[type_.plain])
             yield Mistake(default.offset, f"unknown {what} `{default.text}`", remedy)
         else:
-            remedy = f"Write `{type_}?`." if default.value is None else "Change it, or the type."
+            usual = _DEFAULTS.get(type_.plain, "Change it, or the type.")
+            remedy = f"Write `{type_}?`." if default.value is None else usual
             yield Mistake(default.offset, f"`{default.text}` is not a valid `{type_}`", remedy)
 
 

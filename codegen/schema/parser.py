@@ -165,7 +165,9 @@ class _Parser:
     def _number(self) -> tuple[str, int | float]:
         if self._kind != "number" or len(self._text) > 400:
             raise self._unexpected(
-                "a value", "A default is a number, a list of numbers, a quoted string or a word."
+                "a value",
+                "A default is a finite number, a list of numbers, a quoted string or a word."
+                " For any other, make the argument optional.",
             )
         text = self._advance()
         return text, int(text) if text.lstrip("-").isdigit() else float(text)

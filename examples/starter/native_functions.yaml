@@ -3,6 +3,8 @@
   doc: The first n multiples of slope, from 0.
   dtypes: floating
   autogen: ramp.out
+  examples:
+    - (5, 0.5)
   kernel: |
     for i in grid(n):
         out[i] = i * slope

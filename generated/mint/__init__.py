@@ -4,7 +4,11 @@
 # torch loads the libraries that the extension needs.
 import torch  # noqa: F401
 
-from . import _C
+try:
+    from . import _C
+except ImportError as error:
+    error.add_note("mint runs only with the releases of torch and Python that built it.")
+    raise
 from ._runtime import compiling as __compiling
 from ._runtime import tensor_meta as __tensor_meta
 

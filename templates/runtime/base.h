@@ -98,10 +98,7 @@ enum class Fault : uint8_t {
   NotInteger,
   NotReal,
   Index,
-  Unpack,
-  Absent,
   ZeroStep,
-  EmptyRange,
   TensorIndex,
   // No error: the host cannot see the element or the seed that this comes from.
   Unknown,
@@ -118,10 +115,7 @@ OPMINT_HD inline const char* describe(Fault fault) {
     case Fault::NotInteger: return "an integer is needed, not a float or a complex number";
     case Fault::NotReal: return "a complex number cannot be used as a real one";
     case Fault::Index: return "list index out of range";
-    case Fault::Unpack: return "wrong number of values to unpack";
-    case Fault::Absent: return "an argument that is None was used as a value";
     case Fault::ZeroStep: return "the step of range() must not be zero";
-    case Fault::EmptyRange: return "empty range for randrange()";
     case Fault::TensorIndex: return "an index is out of bounds for a tensor";
     case Fault::Unknown: return "the length of a range() depends on a value that is not known";
     case Fault::None: break;

@@ -71,9 +71,6 @@ struct Bounds {
     const Interval taken = (condition.low != 0 ? a : b).with(condition.doubts);
     return condition.compiled_in ? taken : taken.held_beside(condition.low != 0 ? b : a);
   }
-  static Interval provided(In condition, In a, Fault) {
-    return a.with(condition.doubts).doubting(condition.low == 0, kMayFail);
-  }
 
   static Interval div(In a, In b) {
     if (a.held_complex() || b.held_complex()) {

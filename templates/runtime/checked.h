@@ -46,9 +46,6 @@ struct Checked {
   OPMINT_INLINE static Value select(In condition, In a, In b) {
     return (condition.holds() ? a : b).after(condition);
   }
-  OPMINT_INLINE static Value provided(In condition, In a, Fault fault) {
-    return a.unless(!condition.holds(), fault).after(condition);
-  }
 
   OPMINT_INLINE static Value div(In a, In b) {
     if (a.is_complex() || b.is_complex()) {

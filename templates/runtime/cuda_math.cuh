@@ -15,6 +15,10 @@ struct DeviceMemory {
   OPMINT_INLINE static Wide load(const Elements& elements, int64_t offset) {
     return load_any<Wide>(elements, offset);
   }
+  template <class T>
+  OPMINT_INLINE static T item(List<T> list, int64_t place) {
+    return uint64_t(place) < uint64_t(list.size) ? list.data[place] : 0;
+  }
 };
 
 // Within 2^400 of 1. It is tested on the bits, since most devices have few float64 units.

@@ -84,8 +84,14 @@ struct HostMemory {
   // For elements that `prepare_on_cpu` has widened.
   template <class Wide, class Int>
   static Wide load(const Elements& elements, Int offset) {
-    const auto last = Unsigned<Int>(lesser<uint64_t>(elements.count - 1, Unsigned<Int>(-1) / 2));
-    return static_cast<const Wide*>(elements.data)[Int(lesser(Unsigned<Int>(offset), last))];
+    return item(List<Wide>{static_cast<const Wide*>(elements.data), elements.count}, offset);
+  }
+  // An empty list must have one item's room. A load under a condition would not vectorise.
+  template <class T, class Int>
+  static T item(List<T> list, Int place) {
+    const auto last =
+        Unsigned<Int>(lesser<uint64_t>(greater<int64_t>(list.size - 1, 0), Unsigned<Int>(-1) / 2));
+    return list.data[Int(lesser(Unsigned<Int>(place), last))];
   }
 };
 

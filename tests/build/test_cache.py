@@ -85,6 +85,11 @@ def test_a_mistake_raises_before_anything_is_built(arguments, message, tmp_path)
     assert list(tmp_path.iterdir()) == []
 
 
+def test_text_of_several_lines_is_never_taken_for_a_path():
+    with pytest.raises(opmint.OpmintError, match="has no `func`"):
+        opmint.load("- fnc: f(*, ...) -> Tensor\n", "typo")
+
+
 def test_what_the_flags_name_is_an_input_of_load_and_of_build(tmp_path, python):
     flags = 'cxx_flags = ["-Iinc"]\nlink_flags = ["-L", "lib", "-lsensor"]\ncuda = "off"'
     flags += '\nabi = "stable"'

@@ -199,3 +199,28 @@
   kernel: |
     for i, j in grid(len(below), len(above)):
         out[i, j] = above[j] / below[i]
+
+- func: series(int n, int m, int terms, float[] weights, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(n, m):
+        x, odd = (i - j) / 7, j % 3 == 1
+        total, count, seen = x, j, False
+        for k in range(terms + i, 0, -2):
+            total = total * 0.5 + (weights[k % len(weights)] * x if odd else count)
+            count += k * k
+            seen = seen or count % 5 == 0
+        out[i, j] = total - x if seen else float("-inf") if count < 0 else total
+
+- func: harmonics(int n, int terms, *, dtype=complex64, ...) -> Tensor
+  dtypes: complex
+  kernel: |
+    for i in grid(n):
+        total = 0.0
+        for k in range(terms):
+            total += sin((2 * k + 1) * i / n) / (2 * k + 1)
+        out[i] = total * exp(0.001j * i - 0.5)
+
+- func: patches(SymInt tokens, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(int(sqrt(tokens)), 2):
+        out[i, j] = i

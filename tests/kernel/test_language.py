@@ -1,5 +1,6 @@
 """Each feature of the kernel language, compiled, against Python's own evaluation."""
 
+import re
 import sys
 import threading
 from pathlib import Path
@@ -9,11 +10,12 @@ import pytest
 import torch
 import yaml
 from torch._subclasses.fake_tensor import FakeTensorMode
+from torch.fx.experimental.symbolic_shapes import ShapeEnv
 
 from opmint.verify import reference
 from opmint.verify.stores import Refused
 from tests.support.exact import ALL, assert_same
-from tests.support.packages import build
+from tests.support.packages import BUILT, build, shell
 
 REGISTRY = Path(__file__).with_name("language.yaml")
 KERNELS = {
@@ -88,6 +90,11 @@ CALLS = [
             (70000, 35071, 35072),
             (40, 2**31 - 1, 2**63 - 1),
         ]
+    ),
+    *(
+        ("series", {"n": n, "m": m, "terms": terms, "weights": weights})
+        for n, m, terms in [(3, 5, -1), (2, 300, 6), (1, 17, 3000)]
+        for weights in ([], [0.25, -3.0, 1.5])
     ),
     *(("signed_zeros", {"x": x}) for x in (-0.2, 0.2)),
     ("new", {"template": 2, "errno": 3, "NULL": 0.25, "py": True, "result": 2}),
@@ -216,3 +223,45 @@ def test_every_quotient_is_rounded_as_ieee_754_says(ops, device):
         expected = torch.from_numpy(values / values[:, None])
     result = ops.quotients(values.tolist(), values.tolist(), dtype=torch.float64, device=device)
     assert_same(result, expected)
+
+
+@pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])
+def test_functions_in_a_range_loop_and_of_a_complex_number(ops, device, dtype):
+    expected = reference.evaluate(KERNELS["harmonics"], dtype, n=300, terms=9)
+    result = ops.harmonics(300, 9, dtype=dtype, device=device).cpu()
+    torch.testing.assert_close(result, expected, atol=0, rtol=8 * torch.finfo(dtype).eps)
+
+
+def test_a_range_loop_gives_the_same_with_any_number_of_threads(cpu_ops):
+    threads, results = torch.get_num_threads(), []
+    for count in (1, 3):
+        torch.set_num_threads(count)
+        results.append(cpu_ops.harmonics(100003, 4, dtype=torch.complex128))
+    torch.set_num_threads(threads)
+    assert_same(*results)
+
+
+def test_no_part_of_a_fast_loop_is_compiled_apart_from_its_instruction_set(cpu_ops):
+    symbols = shell("nm", "--demangle", BUILT / "language/liblanguage_ops.so").splitlines()
+    assert [each for each in symbols if re.search(r"::(Row|Table)Grid<", each)] == []
+    assert any("Multiversioned" in each for each in symbols)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("from_shape", (torch.empty(2),), "`t.shape` must have 2 items, but has 1"),
+        ("lookup", ([0.5], [3]), "index 3 is out of range for `values`, whose length is 1"),
+        ("optionals", (2, None, None, None, None, "window"), "`window` is None, but its value"),
+    ],
+)
+def test_an_error_names_the_argument(cpu_ops, name, arguments, message):
+    with pytest.raises(RuntimeError, match=message):
+        getattr(cpu_ops, name)(*arguments)
+
+
+def test_a_size_that_is_a_root_stays_symbolic(cpu_ops):
+    shapes = ShapeEnv()
+    with FakeTensorMode(shape_env=shapes):
+        side = cpu_ops.patches(abs(shapes.create_unbacked_symint())).shape[0]
+    assert isinstance(side, torch.SymInt)

@@ -99,14 +99,14 @@ def test_a_captured_graph_replays(mint):
 @pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize("rows", [3, 2**18])
 def test_a_bad_element_is_a_device_side_assert(mint, rows):
-    program = f'''if True:
+    program = f"""if True:
         import torch, {mint.__name__} as mint
         labels = torch.zeros({rows}, dtype=torch.int64, device="cuda")
         labels[-1] = 8
         result = mint.smooth_one_hot(labels, 8)
         print("returned", flush=True)
         torch.cuda.synchronize()
-    '''
+    """
     printed = shell(sys.executable, "-c", program, cwd=BUILT, ok=False)
     for words in ("returned", "label out of range", "device-side assert"):
         assert words in printed

@@ -1,5 +1,8 @@
 """The operators as the rest of PyTorch sees them."""
 
+import re
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 import torch
 from torch._subclasses.fake_tensor import FakeTensorMode
@@ -7,6 +10,9 @@ from torch.fx.experimental.proxy_tensor import make_fx
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
+from opmint.emit.outputs import outputs
+from opmint.emit.package import Package
+from opmint.registry.load import load_registry
 from tests.library.calls import FUNCTIONAL, OUT, function, has_values, overload
 from tests.support.exact import assert_same
 
@@ -190,6 +196,33 @@ def test_inductor_runs_the_functions(mint):
         torch.compile(by_size, fullgraph=True)(mint, x), by_size(mint, x), strict=True
     ):
         assert_same(traced, eager)
+
+
+def test_a_cached_graph_is_keyed_by_the_factories_in_any_thread(mint):
+    def tag():
+        torch.compiler.config.cache_key_tag = "mine"
+        with FakeTensorMode():
+            mint.ones(2), mint.ones(3)
+        return torch.compiler.config.cache_key_tag
+
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(tag).result() == f"mine {mint.__name__}:{mint._runtime.library.digest}"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_same"),
+    [("s=1.0", "s=2.0", False), ("grid(n)", "grid(n + 1)", False), ("i * s", "i + s", True)],
+)
+def test_that_key_changes_with_what_a_graph_keeps(tmp_path, old, new, is_same):
+    text = "- func: f(int n, float s=1.0, *, ...) -> Tensor\n"
+    text += "  kernel: 'for i in grid(n): out[i] = i * s'"
+
+    def digest(text):
+        (tmp_path / "r.yaml").write_text(text)
+        files = outputs(Package(load_registry(tmp_path / "r.yaml"), "ops", False), "r.yaml")
+        return re.search(r"digest = (.+)", files["_runtime/__init__.py"])[1]
+
+    assert (digest(text) == digest(text.replace(old, new))) == is_same
 
 
 @pytest.mark.parametrize("first", ["import torch._dynamo", ""])

@@ -190,6 +190,29 @@ def test_a_mistake_is_reported_where_it_stands(tmp_path, message):
 
 
 @pytest.mark.parametrize(
+    ("text", "remedy"),
+    [
+        (kernel("for i in grid(items):\n    pass"), "a `*` before it"),
+        (element("t[i][0]"), "`t[i, j]`"),
+        (element("out[i - 1]"), "again"),
+        (element("dtype == 1"), "is_floating_point"),
+        (element("radians(i)"), "pi / 180"),
+        (element("t.size(0)"), "t.shape[0]"),
+        (element("t.ndim"), "len(t.shape)"),
+        (body("for k in items:\n    pass\nout[i] = 0"), "range(len(items))"),
+        (body("raise ValueError\nout[i] = 0"), "assert"),
+        (func("f(float w=-inf, *, ...) -> Tensor"), "optional"),
+        (func("f(bool c=true, *, ...) -> Tensor"), "`True`"),
+        (func("f(str c=hann, *, ...) -> Tensor"), "quotes"),
+    ],
+    ids=lambda each: each[-20:],
+)
+def test_a_likely_mistake_has_its_own_remedy(tmp_path, text, remedy):
+    [found] = diagnostics(tmp_path, text)
+    assert remedy in found.remedy
+
+
+@pytest.mark.parametrize(
     "expression",
     ["-" * 150 + "i", "(" * 300 + "i" + ")" * 300, "i" + " + i" * 9000, "-" * 60000 + "i"],
     ids=len,

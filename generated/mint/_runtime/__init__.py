@@ -8,6 +8,7 @@ from .registration import Library
 from .symbolic import ceil, int, isinstance, max, min
 
 library = Library("mint", "FRAGMENT")
+library.digest = "71d50bd22724ee37"
 
 
 def sizes_of_empty_memory_format(dtype, size):

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import torch
+import torch.compiler.config
 
 from . import seeds
 from .batching import batched
@@ -14,6 +15,15 @@ from .shapes import allocate, placed
 
 
 class Library(torch.library.Library):
+    # Of all that a compiled graph keeps of the factories: their defaults, dtypes and shapes.
+    digest = ""
+
+    def key_compiled_graphs(self) -> None:
+        """torch's disk cache knows an operator by its name, and would serve an edited one."""
+        tag = f" {self.ns}:{self.digest}"
+        if tag not in torch.compiler.config.cache_key_tag:
+            torch.compiler.config.cache_key_tag += tag
+
     def impl(self, op_name: Any, fn: Any, dispatch_key: str = "", **options: Any) -> None:
         # Registering a fake would also replace the Meta kernel, which checks more and is faster.
         if dispatch_key != "Meta":
@@ -28,8 +38,15 @@ class Library(torch.library.Library):
         if op._schema.is_mutable and not find(definition.name)._schema.is_mutable:
             self.impl(op, kernel(_without_out), "Functionalize")
         if not definition.sizes:
+            self.key_compiled_graphs()
             return
-        torch.library.register_fake(op, kernel(allocate), lib=self, allow_override=True)
+
+        def fake(factory: Factory, given: Arguments) -> torch.Tensor:
+            # The tag is set here, since each thread has its own.
+            self.key_compiled_graphs()
+            return allocate(factory, given)
+
+        torch.library.register_fake(op, kernel(fake), lib=self, allow_override=True)
         tensors = [each for each in op._schema.arguments if each.name in factory.tensors]
         if factory.seeded:
             self.impl(op, kernel(seeds.mapped), "FuncTorchVmapMode")

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-int, float = torch.sym_int, torch.sym_float
+int, float, sqrt = torch.sym_int, torch.sym_float, torch.sym_sqrt
 
 _TYPES: dict[Any, tuple[type, ...]] = {
     bool: (bool, torch.SymBool),

@@ -17,7 +17,7 @@ struct Args {
 static Loop hoist(
     const opmint::Number64& first, const opmint::Number64& limit, const opmint::Elements& seed) {
   [[maybe_unused]] const opmint::Checked<64> py{};
-  py.check(py.provided(first < limit, true, opmint::Fault::EmptyRange));
+  py.require(first < limit, "empty range for randrange(", first, ", ", limit, ")");
   return {first, limit, seed};
 }
 

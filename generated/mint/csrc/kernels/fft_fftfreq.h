@@ -10,6 +10,8 @@ struct Loop {
   static constexpr int kAxes = 1;
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
+  static constexpr int kSlots = 0;
+  static constexpr bool kIsPadded = true;
   static constexpr bool kReadsTensors = false;
   static constexpr bool kHasEdges = false;
   static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;

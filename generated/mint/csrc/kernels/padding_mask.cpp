@@ -13,8 +13,8 @@ struct Args {
 
 // What is the same for every element.
 static Loop hoist(
-    const opmint::List<int64_t>& lengths_shape, const opmint::List<int64_t>& lengths_strides,
-    const opmint::Number64& lengths_shape_length, const opmint::Elements& lengths_elements,
+    const opmint::List<int64_t>& lengths_shape, const opmint::Number64& lengths_shape_length,
+    const opmint::List<int64_t>& lengths_strides, const opmint::Elements& lengths_elements,
     const opmint::Number64& lengths_integers) {
   [[maybe_unused]] const opmint::Checked<64> py{};
   py.require(
@@ -29,9 +29,12 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   [[maybe_unused]] const opmint::Checked<128> py{};
   const opmint::Number width = args.width;
   const auto lengths_shape = args.lengths.shape;
+  const opmint::Number lengths_shape_length = lengths_shape.size;
+  py.require(
+      0 < lengths_shape_length, "index ", 0,
+      " is out of range for `lengths.shape`, whose length is ", lengths_shape_length);
   const opmint::Shape shape(opmint::Axes{2}, py.item(lengths_shape, 0), width);
   const auto lengths_strides = args.lengths.strides;
-  const opmint::Number lengths_shape_length = lengths_shape.size;
   const auto lengths_elements = args.lengths.elements;
   const opmint::Number lengths_integers = args.lengths.elements.is_integer();
   if (shape.count() == 0) {
@@ -40,7 +43,7 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(
       call, shape,
       hoist(
-      lengths_shape, lengths_strides, lengths_shape_length, lengths_elements, lengths_integers));
+      lengths_shape, lengths_shape_length, lengths_strides, lengths_elements, lengths_integers));
 }
 
 } // namespace mint_kernels::padding_mask

@@ -15,8 +15,8 @@ struct Args {
 // What is the same for every element.
 static Loop hoist(
     const opmint::Number64& classes, const opmint::Number64& smoothing,
-    const opmint::List<int64_t>& labels_shape, const opmint::List<int64_t>& labels_strides,
-    const opmint::Number64& labels_shape_length, const opmint::Elements& labels_elements,
+    const opmint::List<int64_t>& labels_shape, const opmint::Number64& labels_shape_length,
+    const opmint::List<int64_t>& labels_strides, const opmint::Elements& labels_elements,
     const opmint::Number64& labels_integers) {
   [[maybe_unused]] const opmint::Checked<64> py{};
   py.require(
@@ -37,9 +37,12 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
       py.select(0 <= smoothing, smoothing <= 1, false), "smoothing must lie in [0, 1], got ",
       smoothing);
   const auto labels_shape = args.labels.shape;
+  const opmint::Number labels_shape_length = labels_shape.size;
+  py.require(
+      0 < labels_shape_length, "index ", 0, " is out of range for `labels.shape`, whose length is ",
+      labels_shape_length);
   const opmint::Shape shape(opmint::Axes{2}, py.item(labels_shape, 0), classes);
   const auto labels_strides = args.labels.strides;
-  const opmint::Number labels_shape_length = labels_shape.size;
   const auto labels_elements = args.labels.elements;
   const opmint::Number labels_integers = args.labels.elements.is_integer();
   if (shape.count() == 0) {
@@ -48,7 +51,7 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(
       call, shape,
       hoist(
-      classes, smoothing, labels_shape, labels_strides, labels_shape_length, labels_elements,
+      classes, smoothing, labels_shape, labels_shape_length, labels_strides, labels_elements,
       labels_integers));
 }
 

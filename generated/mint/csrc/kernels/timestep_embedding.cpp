@@ -18,8 +18,8 @@ struct Args {
 static Loop hoist(
     const opmint::Number64& cos_first, const opmint::Number64& shift,
     const opmint::Number64& period, const opmint::Number64& half,
-    const opmint::List<int64_t>& steps_shape, const opmint::List<int64_t>& steps_strides,
-    const opmint::Number64& steps_shape_length, const opmint::Elements& steps_elements,
+    const opmint::List<int64_t>& steps_shape, const opmint::Number64& steps_shape_length,
+    const opmint::List<int64_t>& steps_strides, const opmint::Elements& steps_elements,
     const opmint::Number64& steps_integers) {
   [[maybe_unused]] const opmint::Checked<64> py{};
   const opmint::Number64 value = 2 * half;
@@ -30,7 +30,7 @@ static Loop hoist(
   const opmint::Number64 value_5 = half - shift;
   const opmint::Number64 value_6 = py.to_int(cos_first);
   return {
-      half, value, steps_shape_length, holds, value_2, value_3, steps_elements, steps_integers,
+      half, steps_shape_length, value, holds, value_2, value_3, steps_elements, steps_integers,
       value_4, value_5, value_6};
 }
 
@@ -43,9 +43,12 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   const opmint::Number half = py.shr(dim, 1);
   py.check(half);
   const auto steps_shape = args.steps.shape;
+  const opmint::Number steps_shape_length = steps_shape.size;
+  py.require(
+      0 < steps_shape_length, "index ", 0, " is out of range for `steps.shape`, whose length is ",
+      steps_shape_length);
   const opmint::Shape shape(opmint::Axes{2}, py.item(steps_shape, 0), dim);
   const auto steps_strides = args.steps.strides;
-  const opmint::Number steps_shape_length = steps_shape.size;
   const auto steps_elements = args.steps.elements;
   const opmint::Number steps_integers = args.steps.elements.is_integer();
   if (shape.count() == 0) {
@@ -54,7 +57,7 @@ void run(opmint::Call& call, [[maybe_unused]] const Args& args) {
   opmint::loop(
       call, shape,
       hoist(
-      cos_first, shift, period, half, steps_shape, steps_strides, steps_shape_length,
+      cos_first, shift, period, half, steps_shape, steps_shape_length, steps_strides,
       steps_elements, steps_integers));
 }
 

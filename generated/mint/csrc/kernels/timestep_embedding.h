@@ -10,14 +10,16 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
+  static constexpr int kSlots = 0;
+  static constexpr bool kIsPadded = true;
   static constexpr bool kReadsTensors = true;
   static constexpr bool kHasEdges = false;
   static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
   using Tables = opmint::Tables<opmint::Table<0b10, 0, 1>>;
 
   opmint::Number64 half;
-  opmint::Number64 value;
   opmint::Number64 steps_shape_length;
+  opmint::Number64 value;
   opmint::Number64 holds;
   opmint::Number64 value_2;
   opmint::Number64 value_3;
@@ -42,8 +44,8 @@ struct Loop {
   template <class Py, class Grid>
   OPMINT_INLINE auto run([[maybe_unused]] Py& py, Grid& grid) const {
     const auto half = py.integer(this->half);
-    const auto value = py.integer(this->value);
     const auto steps_shape_length = py.integer(this->steps_shape_length);
+    const auto value = py.integer(this->value);
     const auto holds = py.boolean(this->holds);
     const auto value_2 = py.integer(this->value_2);
     const auto value_3 = py.integer(this->value_3);

@@ -22,8 +22,12 @@ OPMINT_INLINE Complex<double> divide_complex(Complex<double> a, Complex<double> 
   return {(zero ? a.real : real) / scale, (zero ? a.imag : imag) / scale};
 }
 
+OPMINT_INLINE Complex<double> from_polar(double length, double angle, double cosine, double sine) {
+  return {length * cosine, angle == 0 ? angle : length * sine};
+}
+
 OPMINT_OUTLINE Complex<double> from_polar(double length, double angle) {
-  return {length * ::cos(angle), angle == 0 ? angle : length * ::sin(angle)};
+  return from_polar(length, angle, ::cos(angle), ::sin(angle));
 }
 
 OPMINT_OUTLINE Complex<double> complex_power(Complex<double> a, Complex<double> b) {

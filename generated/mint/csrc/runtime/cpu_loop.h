@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "cpu_lockstep.h"
 #include "cpu_plateaus.h"
 #include "cpu_tables.h"
 #include "runs.h"
@@ -23,8 +24,10 @@ struct TypeGrid : Untabled {
 };
 
 template <class Body, class Int, class Lane>
-struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled {
+struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Lockstep<Int> {
   using Base = Cursor<Body::kAxes, int64_t>;
+  using Together = Lockstep<Int>;
+  using Together::kept, Together::lockstep;
 
   Sink& sink;
   // A copy, which no store to the result can change.
@@ -32,8 +35,9 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled {
   int64_t done;
   Window window;
 
-  RowGrid(const Job& job, Sink& sink)
+  RowGrid(const Job& job, Sink& sink, typename Together::Slot* slots)
       : Base(job.extents, sink.position()),
+        Together(slots),
         sink(sink),
         columns(job.columns),
         done(sink.position()),
@@ -67,13 +71,19 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled {
         end = first % kLanes ? lesser(end, (first | (kLanes - 1)) + 1) : end;
         ((end = ends > first ? lesser<int64_t>(end, ends) : end), ...);
       }
+      if constexpr (Body::kSlots > 0) {
+        end = lesser(end, first + Together::kElements);
+      }
       const int count = static_cast<int>(lesser<int64_t>(end - first, window.size));
       Lane* const lanes = static_cast<Lane*>(window.data);
       const Int anchor = static_cast<Int>(first);
-      // Past the end of a row, a `range` could be any length.
-      each_lane<!Body::kHasRanges>(count, [&](int lane) {
-        lanes[lane] = convert<Lane>(element(static_cast<Int>(anchor + lane), lane, anchor));
-      });
+      const auto at = [&](int lane) {
+        return element(static_cast<Int>(anchor + lane), lane, anchor);
+      };
+      if constexpr (Body::kSlots > 0) {
+        Together::run(count, at);
+      }
+      each_lane<Body::kIsPadded>(count, [&](int lane) { lanes[lane] = convert<Lane>(at(lane)); });
       done += count;
       Base::advance(count);
       window = window.size > count ? Window{lanes + count, window.size - count} : sink.next();
@@ -91,7 +101,8 @@ template <class Body, unsigned Switches, class Int, class Lane, Accuracy Least =
 struct Rows {
   static void run(const void* body, const Job& job, Sink& sink) {
     Fast<Int, Switches, Least> py;
-    RowGrid<Body, Int, Lane> grid(job, sink);
+    alignas(64) typename Lockstep<Int>::Slot slots[Body::kSlots + 1];
+    RowGrid<Body, Int, Lane> grid(job, sink, slots);
     static_cast<const Body*>(body)->run(py, grid);
   }
 

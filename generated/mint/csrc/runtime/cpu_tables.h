@@ -51,7 +51,7 @@ struct TableGrid : Cursor<Body::kAxes, int64_t>, Untabled {
       const int64_t first = Base::index[Base::kLast];
       const int64_t left = lesser(Base::extent[Base::kLast] - first, end - cell);
       const int count = static_cast<int>(lesser<int64_t>(left, kPiece));
-      each_lane<kHasRows && !Body::kHasRanges>(
+      each_lane<kHasRows && Body::kIsPadded>(
           count, [&](int lane) { element(static_cast<Int>(first) + lane, lane); });
       for (int column = 0; column < Filled::kCount; ++column) {
         char* const cells = static_cast<char*>(columns.data[Filled::kFirst + column]);

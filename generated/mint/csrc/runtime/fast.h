@@ -81,10 +81,6 @@ struct Fast {
   OPMINT_INLINE static Common<B> select(Known<false>, A, B b) {
     return b;
   }
-  template <class A>
-  OPMINT_INLINE static Common<A> provided(bool, A a, Fault) {
-    return a;
-  }
 
   template <class A, class B>
   OPMINT_INLINE static auto div(A a, B b) {
@@ -236,7 +232,10 @@ struct Fast {
 
   template <class A, class... Precision>
   OPMINT_INLINE static auto exponential(A a, [[maybe_unused]] Precision... precision) {
-    if constexpr (kComplex<A>) {
+    if constexpr (kComplex<A> && sizeof...(Precision) > 0) {
+      const double length = exp(a.real, Vector());
+      return FastComplex(from_polar(length, a.imag, cos(a.imag, Vector()), sin(a.imag, Vector())));
+    } else if constexpr (kComplex<A>) {
       return FastComplex(complex_exp(a));
     } else {
       return exp(a, precision...);
@@ -259,8 +258,7 @@ struct Fast {
 
   template <class T>
   OPMINT_INLINE static Common<T> item(List<T> list, Int index) {
-    const int64_t place = place_in(list.size, index);
-    return place < 0 ? 0 : static_cast<Common<T>>(list.data[place]);
+    return static_cast<Common<T>>(Memory::item(list, wrapped(index, static_cast<Int>(list.size))));
   }
   OPMINT_INLINE static Int coordinate(List<int64_t> sizes, Int position, Int dimension) {
     const int64_t place = place_in(sizes.size, dimension);

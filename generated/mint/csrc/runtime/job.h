@@ -86,6 +86,16 @@ struct Untabled {
     return value;
   }
   OPMINT_INLINE static int64_t position(int /*lane*/) { return 0; }
+  // See cpu_lockstep.h.
+  template <class Value>
+  OPMINT_INLINE static Value kept(int /*slot*/, Value value, int /*lane*/) {
+    return value;
+  }
+  template <class Py, class Start, class Stop, class Step, class Body, class... Variables>
+  OPMINT_INLINE static void lockstep(
+      Py& py, int /*lane*/, Start start, Stop stop, Step step, Body body, Variables&...) {
+    py.range(start, stop, step, body);
+  }
   // The body is about to compare these. The first gains 1 on the second with each element.
   template <class Rising, class Level>
   OPMINT_INLINE static void edge(const Rising&, const Level&) {}

@@ -99,6 +99,11 @@ void loop(Call& call, const Shape& shape, Body body) {
   if (shape.count() > kShortLoop) {
     call.expect_long_work();
   }
+  // A branch that is not taken reads too, even an empty list or a tensor that was left out.
+  body.each_list([](auto& list) {
+    static constexpr std::remove_pointer_t<decltype(list.data)> kNothing = 0;
+    list.data = list.size ? list.data : &kNothing;
+  });
   body.each_tensor([&](Elements& elements) {
     if (elements.on_host) {
       prepare_on_cpu(call, elements, Body::kHasRanges ? INT64_MAX : shape.count());
@@ -113,7 +118,6 @@ void loop(Call& call, const Shape& shape, Body body) {
     loop_on_cuda(call, body, any, job);
 #endif
   } else if (job.target.data) {
-    // A branch that is not taken reads too, even a tensor that was left out.
     body.each_tensor([&](Elements& elements) {
       if (!elements.on_host) {
         prepare_on_cpu(call, elements, 0);

@@ -138,9 +138,12 @@ class Resolving:
         return Backend(replace(signature, parameters=parameters), ("Autograd",), (*checks, call))
 
     def _opening(self, with_memory_format: bool) -> Iterator[str]:
-        mask = sum(1 << dtype.code for dtype in self._definition.dtypes)
         where = [OUT.name] if self._operator.has_out else map(self.resolved, OPTIONS)
-        given = [cpp.string(self._qualified), f"/*dtypes=*/{mask:#x}", *where]
+        given = [
+            cpp.string(self._qualified),
+            f"/*dtypes=*/{self._definition.dtype_mask:#x}",
+            *where,
+        ]
         yield f"opmint::Result result({', '.join(given)});"
         for argument in inputs(self._schema):
             if argument.type.plain == "Tensor":

@@ -6,6 +6,7 @@ Each definition is one function, which C++ calls directly, and Python through a 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from ..kernel.ir import Kernel
 from ..names import Namer, function_name
 from ..registry.model import Definition, ItemOf, Operator, ShapeOf
 from ..registry.signature import has_self
@@ -66,7 +67,17 @@ class _DefinitionGlue:
         self.compute = Signature(
             TENSOR, "compute", (*parameters, Parameter("Placement", "options"))
         )
-        self.statements = list(self._statements())
+        self.dtypes = f"{definition.dtype_mask:#x}"
+        calls = {key: self._by_hand(kernel) for key, kernel in definition.dispatch.items()}
+        self.on_devices = {
+            DISPATCH_KEYS[key]: call for key, call in calls.items() if DISPATCH_KEYS[key].is_dense
+        }
+        self.on_any_device = next((calls[key] for key in calls if key in COMPOSITES), None)
+        self.arrangement = ""
+        if arrangement := definition.strides or definition.dim_order:
+            order_name = f', "{arrangement.name}"' * bool(definition.dim_order)
+            self.arrangement = self._names[arrangement.name] + order_name
+        self.generated = definition.kernel and self._generated(definition.kernel.kernel)
         namer, self.unboxed, sent = Namer(("compute", "Given", "optional_scalar")), [], []
         for each in own:
             if each.type.base == "Scalar":
@@ -87,44 +98,25 @@ class _DefinitionGlue:
         )
         self.schema = f"{self.name}({', '.join(map(str, sent))}) -> Tensor"
 
-    def _statements(self) -> Iterator[str]:
-        definition, names = self._definition, self._names
-        mask = sum(1 << dtype.code for dtype in definition.dtypes)
-        yield f"opmint::stable::Result result(options, /*dtypes=*/{mask:#x});"
-        for key, kernel in sorted(definition.dispatch.items(), key=lambda p: p[0] in COMPOSITES):
-            call = f"return ::{self._package.namespace}::native::{kernel}({self._by_hand()});"
-            if key in COMPOSITES:
-                yield call
-                return
-            if (row := DISPATCH_KEYS[key]).is_dense:
-                yield from [f"#ifdef {row.condition}"] * bool(row.condition)
-                yield from (f"if (result.is_on(c10::DeviceType::{key})) {{", f"  {call}", "}")
-                yield from ["#endif"] * bool(row.condition)
-        if not definition.kernel:
-            yield 'result.require(false, "this build has no kernel for the device");'
-            yield "return {};"
-            return
-        if arrangement := definition.strides or definition.dim_order:
-            order_name = f', "{arrangement.name}"' * bool(definition.dim_order)
-            yield f"result.arrange({names[arrangement.name]}{order_name});"
-        kernel_ = definition.kernel.kernel
+    def _generated(self, kernel: Kernel) -> str:
         given = [
-            f'opmint::stable::readable(result, "{each.name}", {names[each.name]})'
-            if each.name in kernel_.reads
-            else f"opmint::stable::plain({names[each.name]})"
-            for each in kernel_arguments(definition)
+            f'opmint::stable::readable(result, "{each.name}", {self._names[each.name]})'
+            if each.name in kernel.reads
+            else f"opmint::stable::plain({self._names[each.name]})"
+            for each in kernel_arguments(self._definition)
         ]
-        given += ["opmint::stable::seed_of(result)"] * kernel_.draws
+        given += ["opmint::stable::seed_of(result)"] * kernel.draws
         run = f"::{self._package.namespace}_kernels::{self.identifier}::run"
-        yield f"return result.generate({run}, {{{', '.join(given)}}});"
+        return f"result.generate({run}, {{{', '.join(given)}}})"
 
-    def _by_hand(self) -> str:
+    def _by_hand(self, kernel: str) -> str:
         """Python applies the memory format, and `out`."""
         fixed = {name: f"options.{name}" for name in OPTION_NAMES}
         fixed |= {"layout": _FALLBACKS["layout"], MEMORY_FORMAT.name: "std::nullopt"}
         fixed |= {"out": "*options.target"}
         arguments = passed(self._definition.schema.arguments)
-        return ", ".join(fixed.get(each.name, self._names[each.name]) for each in arguments)
+        given = ", ".join(fixed.get(each.name, self._names[each.name]) for each in arguments)
+        return f"::{self._package.namespace}::native::{kernel}({given})"
 
 
 def _boxed(type_: Type) -> str:

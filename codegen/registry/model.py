@@ -46,6 +46,11 @@ class Definition:
     is_direct: bool = False
 
     @property
+    def dtype_mask(self) -> int:
+        """A `DtypeSet` of runtime/dtype.h."""
+        return sum(1 << dtype.code for dtype in self.dtypes)
+
+    @property
     def follows_seed(self) -> bool:
         """Whether every kernel is a pure function of a seed that is drawn for it."""
         return bool(self.kernel and self.kernel.kernel.draws and not self.dispatch)

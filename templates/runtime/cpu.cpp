@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 #include "store.h"
 
@@ -13,11 +14,8 @@ namespace {
 
 // Threads take whole blocks, so that no two write to one cache line.
 constexpr int64_t kBlock = 256;
-// Less work than this, in elements or bytes, is done before another thread would wake.
-constexpr int64_t kFastGrain = 1 << 15;
-constexpr int64_t kCheckedGrain = 1 << 11;
-constexpr int64_t kCellGrain = 1 << 12;
-constexpr int64_t kFillGrain = 1 << 18;
+// Fewer elements than this are computed before level rows would be found.
+constexpr int64_t kLevelCount = 512;
 // Widening this many elements takes about as long as one read in a checked loop.
 constexpr int64_t kWidenedPerRead = 16;
 
@@ -33,20 +31,6 @@ Isa detect_isa() {
   }
 #endif
   return Isa::Baseline;
-}
-
-// Page faults cost more than the loop itself for a large, fresh result. A huge page takes one for
-// 512.
-void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] int64_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr uintptr_t kHugePage = 2 << 20;
-  if (bytes >= int64_t(2 * kHugePage)) {
-    const uintptr_t address = reinterpret_cast<uintptr_t>(data);
-    const uintptr_t begin = (address + kHugePage - 1) & -kHugePage,
-                    end = (address + bytes) & -kHugePage;
-    madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
-  }
-#endif
 }
 
 template <class Work>
@@ -177,6 +161,18 @@ Isa cpu_isa() {
   return isa;
 }
 
+void ask_for_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] int64_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr uintptr_t kHugePage = 2 << 20;
+  if (bytes >= int64_t(2 * kHugePage)) {
+    const uintptr_t address = reinterpret_cast<uintptr_t>(data);
+    const uintptr_t begin = (address + kHugePage - 1) & -kHugePage,
+                    end = (address + bytes) & -kHugePage;
+    madvise(reinterpret_cast<void*>(begin), end - begin, MADV_HUGEPAGE);
+  }
+#endif
+}
+
 Window Sink::next() {
   const int size = info(job_.dtype).size;
   char* const result = static_cast<char*>(job_.target.data);
@@ -209,23 +205,52 @@ void Plateaus::write() {
   count_ = 0;
 }
 
-void run_plateaus(Call& call, const void* body, const Job& job, RunRange run) {
-  ask_for_huge_pages(job.target.data, job.count * info(job.dtype).size);
-  in_parallel(
-      call, job.count, kFastGrain, [&](int64_t begin, int64_t end) { run(body, job, begin, end); });
+Span fill_level_rows(Call& call, const AnyBody& body, const Job& job) {
+  const int64_t rows = job.extents[0], row = job.count / rows;
+  const int size = info(job.dtype).size;
+  Span span = {0, job.count};
+  if (job.count < kLevelCount || rows < 4 * row) {
+    return span;
+  }
+  for (const bool at_end : {false, true}) {
+    int64_t level = 0;
+    double value = 0;
+    for (int64_t others = rows / 2; others > 0; others /= 8) {
+      Box box(job);
+      at_end ? box.first[0] = others : box.last[0] = rows - 1 - others;
+      Bounds bounds;
+      body.bound(body.body, job.dtype, box, bounds);
+      const Interval& found = bounds.stored;
+      // An interval cannot tell the sign of a float's zero.
+      if (found.low != found.high || (found.low == 0 && !found.is_int()) ||
+          (bounds.doubts & (kMayFail | kMayFailUnseen))) {
+        break;
+      }
+      level = rows - others;
+      value = found.low + 0.0;
+    }
+    if (level > 0) {
+      const int64_t count = lesser(level * row, span.end - span.begin);
+      const int64_t first = at_end ? span.end -= count : std::exchange(span.begin, count);
+      char* const data = static_cast<char*>(job.target.data) + first * size;
+      fill_memory(call, data, count * size, pattern_of(job.dtype, value));
+    }
+  }
+  return span;
 }
 
-void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop) {
-  ask_for_huge_pages(job.target.data, job.count * info(job.dtype).size);
-  in_parallel(call, job.count, kFastGrain, [&](int64_t begin, int64_t end) {
-    Sink sink(job, loop.lane, begin, end);
-    loop.run(body.body, job, sink);
-  });
+void run_fast(Call& call, const void* body, const Job& job, FastLoop loop, Span span) {
+  if (span.begin < span.end) {
+    in_parallel(call, span.end - span.begin, kFastGrain, [&](int64_t begin, int64_t end) {
+      Sink sink(job, loop.lane, span.begin + begin, span.begin + end);
+      loop.run(body, job, sink);
+    });
+  }
 }
 
-void run_cells(Call& call, const void* body, const Job& job, int64_t count, RunRange run) {
-  in_parallel(
-      call, count, kCellGrain, [&](int64_t begin, int64_t end) { run(body, job, begin, end); });
+void run_ranges(
+    Call& call, const void* body, const Job& job, int64_t count, int64_t grain, RunRange run) {
+  in_parallel(call, count, grain, [&](int64_t begin, int64_t end) { run(body, job, begin, end); });
 }
 
 void widen(Call& call, Elements& elements, int64_t reads) {
@@ -269,7 +294,6 @@ void widen(Call& call, Elements& elements, int64_t reads) {
 }
 
 void run_checked(Call& call, const AnyBody& body, const Job& job) {
-  ask_for_huge_pages(job.target.data, job.count * info(job.dtype).size);
   // The error of the earliest element, as one thread would report it.
   std::mutex mutex;
   std::exception_ptr error;
@@ -291,7 +315,6 @@ void run_checked(Call& call, const AnyBody& body, const Job& job) {
 }
 
 void fill_memory(Call& call, void* data, int64_t bytes, const Pattern& pattern) {
-  ask_for_huge_pages(data, bytes);
   // Memory sets the pace here, and when it is busy, stores of 64 bytes are slower than those of 32.
   const auto repeat = Multiversioned<Repeat, char*, int64_t, const Pattern&>::best(Isa::Avx2);
   in_parallel(call, bytes, kFillGrain, [&](int64_t begin, int64_t end) {

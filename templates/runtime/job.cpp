@@ -20,11 +20,7 @@ class Search {
   Interval key = 0;
 
   unsigned doubts() {
-    Box box;
-    for (int axis = 0; axis < job_.axes; ++axis) {
-      box.first[axis] = 0;
-      box.last[axis] = job_.extents[axis] - 1;
-    }
+    Box box(job_);
     const unsigned found = by_cases(box, Bounds(), 0);
     return found & kMayFail ? by_halves(box) : found;
   }
@@ -172,6 +168,12 @@ Number64 HostMemory::exact(const Elements& elements, int64_t offset) {
 
 void store_on_host(Dtype dtype, void* data, int64_t position, const Number64& value) {
   store_exact(dtype, data, position, value);
+}
+
+Pattern pattern_of(Dtype dtype, const Number64& value) {
+  Pattern element = {};
+  store_exact(dtype, element.bytes, 0, value);
+  return Pattern::of(element.bytes, info(dtype).size);
 }
 
 } // namespace opmint

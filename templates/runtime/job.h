@@ -36,6 +36,13 @@ struct Job {
 // The first and the last index on each axis.
 struct Box {
   int64_t first[kMaxAxes], last[kMaxAxes];
+
+  explicit Box(const Job& job) {
+    for (int axis = 0; axis < job.axes; ++axis) {
+      first[axis] = 0;
+      last[axis] = job.extents[axis] - 1;
+    }
+  }
 };
 
 using RunRange = void (*)(const void* body, const Job& job, int64_t begin, int64_t end);
@@ -73,6 +80,8 @@ struct alignas(16) Pattern {
 };
 
 void store_on_host(Dtype dtype, void* data, int64_t position, const Number64& value);
+// Raises if `value` does not fit.
+Pattern pattern_of(Dtype dtype, const Number64& value);
 
 // For a grid that computes every value where it stands, and for which positions do not matter.
 struct Untabled {

@@ -94,3 +94,11 @@
   kernel: |
     for i, j in grid(2, n):
         out[i, j] = 1.0 if weights is None else exp2(weights[j] * 0) * weights[j]
+
+- func: tall(int n, int m, int last, Scalar below, Scalar above, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(n, m):
+        if j <= i - last:
+            out[i, j] = below * (1 if i < 450 or below else -1)
+        else:
+            out[i, j] = above

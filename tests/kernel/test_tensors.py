@@ -166,6 +166,13 @@ def test_long_rows_that_change_at_a_few_places(ops, device, dtype):
         check(ops, device, "stretches", dtype, marks=marks, n=401, reach=reach, s=s)
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.int16, torch.complex128])
+@pytest.mark.parametrize("last", [-1, 0, 1, 150, 300, 301, 598, 599, 600])
+def test_tall_masks_whose_first_or_last_rows_are_level(ops, device, dtype, last):
+    for below, above in [(3, 0), (0.0, -0.0), (-0.0, 2.5), (7, 7), (2**53 + 1, 1)]:
+        check(ops, device, "tall", dtype, n=601, m=3, last=last, below=below, above=above)
+
+
 def test_a_tensor_that_is_left_out_is_never_read(ops, device):
     for weights in (None, torch.arange(20.0)):
         check(ops, device, "weighted", n=20, weights=weights)

@@ -47,6 +47,7 @@ _COMMON = frozenset(
 )
 _MAY_BE_TENSOR = "This may be a tensor. Give it a declared type, or add `opmint: ignore`."
 _UNPRINTABLE = (TENSOR, TYPE_PROPERTIES, DEVICE, OPTIONS, LAYOUT, MEMORY_FORMAT)
+_AS_SIGNED = "static_cast<int64_t>("
 _CONST = re.compile(r"\bconst\b\s*|\s+const\b")
 _OPERATOR = re.compile(r"[-+*/%&|^<>\[~!=]")
 
@@ -90,6 +91,12 @@ def member_site(unit: Unit, call: Call) -> Site | None:
         if name == "dtype" and _has_members_taken(call):
             raise Manual("A stable tensor's dtype is a plain ScalarType. Use `element_size()`.")
         return _site(call, Edit(span_of(named), (RENAMED_MEMBERS[name],)))
+    if name == "element_size" and not call.arguments:
+        # The stable one gives an unsigned number.
+        if unit.code.endswith(_AS_SIGNED, 0, call.node.start_byte):
+            return None
+        owner = Span(call.node.start_byte, named.start_byte)
+        return _site(call, Edit(span_of(call.node), (_AS_SIGNED, owner, f"{name}())")))
     if name == "type" and not call.arguments:
         return _type_site(unit, call)
     tensor: Text = ("*", call.receiver) if call.access == "->" else (call.receiver,)

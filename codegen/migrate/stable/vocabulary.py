@@ -54,7 +54,7 @@ NAMES = {
 # The members that a stable tensor has under the same name.
 KEPT_MEMBERS = frozenset(
     """const_data_ptr mutable_data_ptr dim numel sizes strides size stride get_device is_cuda is_cpu
-    defined storage_offset element_size scalar_type device layout set_requires_grad
+    defined storage_offset scalar_type device layout set_requires_grad
     get_device_index get""".split()
 )
 RENAMED_MEMBERS = {"ndimension": "dim", "itemsize": "element_size", "dtype": "scalar_type"}

@@ -51,6 +51,7 @@ def translated(statement, folder):
             "HeaderOnlyArrayRef<Tensor> xs(&x, 1); xs.slice(1)",
         ),
         ("using at::Tensor", "using Tensor"),
+        ("n - x.element_size()", "n - static_cast<int64_t>(x.element_size())"),
         ("n - at::get_num_threads()", "n - static_cast<int>(get_num_threads())"),
         ("x.amax({0, 1})", "amax(x, {0, 1})"),
         ("at::Tensor y; [&] { y.copy_(x); }", "Tensor y; [&] { copy_(y, x); }"),

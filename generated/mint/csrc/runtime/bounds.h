@@ -27,8 +27,8 @@ struct Bounds {
   // How many tests the body has, and whether no element is on all of these sides of them.
   int tests = 0;
   bool is_vacuous = false;
-  // The values of the key, if the body has one.
-  Interval key = 0;
+  // The values of the key, if the body has one, and of the elements.
+  Interval key = 0, stored = 0;
 
   static Interval integer(const Number64& a) {
     const double value = to_double(a.whole);
@@ -329,6 +329,7 @@ struct Bounds {
   }
 
   void store(Dtype dtype, In value) {
+    stored = value;
     const DtypeInfo about = info(dtype);
     const bool in_range = (::trunc(value.low) >= about.low && value.high < about.high) ||
         (dtype == Dtype::Long && value.is_int());

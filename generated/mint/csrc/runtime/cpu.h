@@ -139,9 +139,24 @@ struct FastLoop {
   Dtype lane;
 };
 
-void run_fast(Call& call, const AnyBody& body, const Job& job, FastLoop loop);
-void run_plateaus(Call& call, const void* body, const Job& job, RunRange run);
-void run_cells(Call& call, const void* body, const Job& job, int64_t count, RunRange run);
+// Less work than this, in elements or bytes, is done before another thread would wake.
+constexpr int64_t kFastGrain = 1 << 15;
+constexpr int64_t kCheckedGrain = 1 << 11;
+constexpr int64_t kCellGrain = 1 << 12;
+constexpr int64_t kFillGrain = 1 << 18;
+
+struct Span {
+  int64_t begin, end;
+};
+
+// Page faults cost more than the loop itself for a large, fresh result. A huge page takes one for
+// 512.
+void ask_for_huge_pages(void* data, int64_t bytes);
+// In a tall mask, the first or the last rows often hold one value. Returns the other elements.
+Span fill_level_rows(Call& call, const AnyBody& body, const Job& job);
+void run_fast(Call& call, const void* body, const Job& job, FastLoop loop, Span span);
+void run_ranges(
+    Call& call, const void* body, const Job& job, int64_t count, int64_t grain, RunRange run);
 void run_checked(Call& call, const AnyBody& body, const Job& job);
 // Finds the range of a tensor's values, and widens them to `int64_t` or `double`. `reads` is about
 // how many the loop will read.

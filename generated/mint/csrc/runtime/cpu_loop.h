@@ -154,6 +154,7 @@ FastLoop fast_loop(const Job& job) {
 
 template <class Body>
 void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
+  ask_for_huge_pages(job.target.data, job.count * info(job.dtype).size);
   if (job.mode == Mode::Checked) {
     return run_checked(call, any, job);
   }
@@ -162,11 +163,13 @@ void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
     if constexpr (Body::kHasEdges) {
       if (job.extents[Body::kAxes - 1] >= kPlateauRow) {
         using Lane = typename LanesOf<Body, kSwitches>::Long;
-        return run_plateaus(call, &body, job, walk_plateaus<Body, kSwitches, Lane>);
+        return run_ranges(
+            call, &body, job, job.count, kFastGrain, walk_plateaus<Body, kSwitches, Lane>);
       }
     }
     fill_tables<kSwitches>(call, body, job, typename Body::Tables());
-    run_fast(call, any, job, fast_loop<Body, kSwitches>(job));
+    const Span span = Body::kHasEdges ? fill_level_rows(call, any, job) : Span{0, job.count};
+    run_fast(call, &body, job, fast_loop<Body, kSwitches>(job), span);
   });
 }
 
@@ -175,6 +178,7 @@ inline void prepare_on_cpu(Call& call, Elements& elements, int64_t reads) {
 }
 
 inline void fill_on_cpu(Call& call, const Target& target, int64_t bytes, const Pattern& pattern) {
+  ask_for_huge_pages(target.data, bytes);
   fill_memory(call, target.data, bytes, pattern);
 }
 

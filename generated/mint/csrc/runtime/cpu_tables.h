@@ -80,7 +80,7 @@ struct Cells {
     if constexpr (kIsRead<Int, Filled>) {
       int64_t extents[kMaxAxes];
       const auto best = Multiversioned<Cells, const void*, const Job&, int64_t, int64_t>::best();
-      run_cells(call, &body, job, Filled::extents_in(job, extents), best);
+      run_ranges(call, &body, job, Filled::extents_in(job, extents), kCellGrain, best);
     }
   }
 };

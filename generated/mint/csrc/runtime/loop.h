@@ -80,10 +80,8 @@ inline void fill(Call& call, const Shape& shape, const Number64& value) {
   if (shape.count() > kShortFill) {
     call.expect_long_work();
   }
-  Pattern element = {};
-  store_on_host(call.dtype(), element.bytes, 0, value);
   const int size = info(call.dtype()).size;
-  const Pattern pattern = Pattern::of(element.bytes, size);
+  const Pattern pattern = pattern_of(call.dtype(), value);
   const Target target = call.allocate(shape.sizes(), Access::AnyOrder);
   if (target.on_cuda) {
 #ifdef OPMINT_CUDA

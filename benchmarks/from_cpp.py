@@ -10,6 +10,7 @@ import torch
 from cases import Case
 from timing import Timed
 
+from opmint.build.flags import torch_includes
 from opmint.build.toolchain import find_toolchain
 
 HEAD = """\
@@ -62,14 +63,7 @@ class Program:
         )
         toolchain, package = find_toolchain("off"), Path(mint.__file__).parent
         command = [*toolchain.cxx, f"-std=c++{toolchain.torch.standard}", "-O2", "-shared", "-fPIC"]
-        command += [
-            "-isystem",
-            toolchain.torch.root / "include",
-            "-I",
-            package.parent,
-            "-xc++",
-            "-",
-        ]
+        command += [*torch_includes(toolchain), "-I", package.parent, "-xc++", "-"]
         command += ["-L", package, "-L", toolchain.torch.root / "lib"]
         with tempfile.TemporaryDirectory() as folder:
             command += ["-lmint_ops", "-ltorch_cpu", "-lc10", "-o", f"{folder}/calls.so"]

@@ -16,14 +16,22 @@ _KEEP_VECTORISABLE = ("-fno-tree-sink", "-fno-thread-jumps", "-fno-ipa-sra", "-f
 _COMMON = ("-fPIC", "-fvisibility=hidden", "-fvisibility-inlines-hidden")
 
 
-def _includes(toolchain: Toolchain) -> list[str]:
+def torch_includes(toolchain: Toolchain) -> list[str]:
     root = toolchain.torch.root / "include"
     return ["-isystem", str(root), "-isystem", str(root / "torch/csrc/api/include")]
 
 
 def _cxx(toolchain: Toolchain, *flags: str) -> list[str]:
     cuda = ["-DOPMINT_CUDA"] if toolchain.cuda else []
-    return [*toolchain.cxx, *_COMMON, "-fno-plt", "-DNDEBUG", *cuda, *flags, *_includes(toolchain)]
+    return [
+        *toolchain.cxx,
+        *_COMMON,
+        "-fno-plt",
+        "-DNDEBUG",
+        *cuda,
+        *flags,
+        *torch_includes(toolchain),
+    ]
 
 
 def loop_options(is_clang: bool) -> list[str]:
@@ -76,7 +84,7 @@ def _nvcc(toolchain: Toolchain, cuda: Cuda, *flags: str) -> list[str]:
     *_, program = takewhile(lambda word: not word.startswith("-"), toolchain.cxx)
     host = [] if toolchain.cxx == ("c++",) else ["-ccbin", program]
     shared = [f"-Xcompiler={','.join(_COMMON)}", "-O3", "-DOPMINT_CUDA", *cuda.architectures]
-    return [str(cuda.nvcc), *host, *shared, *flags, *_includes(toolchain)]
+    return [str(cuda.nvcc), *host, *shared, *flags, *torch_includes(toolchain)]
 
 
 def cuda_loops(toolchain: Toolchain, cuda: Cuda) -> list[str]:

@@ -37,7 +37,8 @@ def compiled(project):
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_a_program_without_python_follows_its_registry(generator, tmp_path):
-    project = copy_of_example("cmake", tmp_path)
+    # In the same place for each generator, so that a compiler cache serves the second.
+    project = copy_of_example("cmake", tmp_path.parent)
     registry, program = project / "native_functions.yaml", project / "build dir/positions"
     registry.write_text(registry.read_text() + ANOTHER)
     configure(project, "-G", generator, "-DCMAKE_INSTALL_LIBDIR=lib")

@@ -9,12 +9,11 @@ import pytest
 import torch
 import torchgen
 
-from opmint.build.toolchain import find_toolchain
 from opmint.cli import main
 from opmint.emit.signatures import native_signature
 from opmint.registry.load import load_registry
 from opmint.registry.selection import select
-from tests.support.packages import BUILT, build
+from tests.support.packages import BUILT, build, compiler
 
 PYTORCH = Path(torchgen.__file__).parent / "packaged/ATen/native/native_functions.yaml"
 # The wheel does not declare the kernels of these.
@@ -38,9 +37,7 @@ def natives(operators):
 
 
 def compiles(*arguments):
-    found = find_toolchain("off")
-    flags = [f"-std=c++{found.torch.standard}", "-isystem", found.torch.root / "include"]
-    return subprocess.Popen([*found.cxx, *flags, "-fsyntax-only", "-Wall", "-Werror", *arguments])
+    return subprocess.Popen([*compiler(), "-fsyntax-only", "-Wall", "-Werror", *arguments])
 
 
 def test_check_reads_every_entry(capsys):

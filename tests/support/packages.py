@@ -1,6 +1,7 @@
 """Builds registries for the tests. Builds are kept under build/tests, so a second run is quick."""
 
 import dataclasses
+import fnmatch
 import functools
 import importlib
 import os
@@ -13,8 +14,9 @@ from pathlib import Path
 import torch
 
 from opmint.build.compile import compile_in
+from opmint.build.flags import torch_includes
 from opmint.build.ninja import locked
-from opmint.build.toolchain import Cuda, find_toolchain
+from opmint.build.toolchain import Cuda, find_toolchain, find_torch
 from opmint.emit.outputs import outputs
 from opmint.emit.package import Package
 from opmint.emit.writer import mark_of
@@ -51,9 +53,7 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
     )
     toolchain = find_toolchain("on" if cuda and not on_host else "off")
     if on_host:
-        path = "csrc/runtime/cpu_loop.h"
-        files[path] = f"// {mark_of(path)}\n" + (MOCK / "cpu_loop.h").read_text()
-        del files["csrc/runtime/cpu.cpp"]
+        files = _for_the_mock(files)
         BUILT.mkdir(parents=True, exist_ok=True)
         (BUILT / "libcudart_static.a").write_bytes(b"!<arch>\n")
         toolchain = dataclasses.replace(toolchain, cuda=Cuda(MOCK / "nvcc", (), BUILT))
@@ -61,6 +61,16 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
     project = Project(registry, Path(), sources=(*own, *sources), abi=abi)
     with locked(BUILT / namespace) as lock:
         compile_in(BUILT / namespace, files, project, toolchain, lock)
+
+
+def _for_the_mock(files):
+    changed = {"csrc/runtime/cpu_loop.h": (MOCK / "cpu_loop.h").read_text()}
+    del files["csrc/runtime/cpu.cpp"]
+    # Each file would cost more for its headers than for its kernel.
+    for suffix in (".cpp", ".cu"):
+        kernels = fnmatch.filter(files, f"csrc/kernels/*{suffix}")
+        changed[f"csrc/kernels/all{suffix}"] = "".join(map(files.pop, kernels))
+    return files | {path: f"// {mark_of(path)}\n{text}" for path, text in changed.items()}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -73,13 +83,16 @@ class Backend:
         return build(registry, namespace, on_host=self.on_host, abi=abi or self.abi)
 
 
+def compiler():
+    """The command for a file that includes torch."""
+    toolchain = find_toolchain("off")
+    return [*toolchain.cxx, f"-std=c++{toolchain.torch.standard}", *torch_includes(toolchain)]
+
+
 def program_output(sources, folder, namespace, flags):
     """Runs a C++ program, linked with torch, and with a built package if one is named."""
-    toolchain = find_toolchain("off")
-    root, program = toolchain.torch.root, folder / "program"
-    command = [*toolchain.cxx, f"-std=c++{toolchain.torch.standard}", *sources, *flags]
-    for include in (root / "include", root / "include/torch/csrc/api/include"):
-        command += ["-isystem", include]
+    root, program = find_torch().root, folder / "program"
+    command = [*compiler(), *sources, *flags]
     for library in (root / "lib", *([BUILT / namespace] if namespace else [])):
         command += ["-L", library, f"-Wl,-rpath,{library}"]
     command += ["-I", BUILT, f"-l{namespace}_ops"] if namespace else []

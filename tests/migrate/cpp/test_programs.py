@@ -11,13 +11,22 @@ import pytest
 from opmint.build.toolchain import find_toolchain
 from tests.support.fuzzing import seeds
 from tests.support.migration import contents, marked, migrate, reported, write
-from tests.support.packages import HAS_NVCC, LIBRARY, program_output
+from tests.support.packages import HAS_NVCC, LIBRARY, compiler, program_output, shell
 from tests.support.random_options import random_program
 
 PROGRAMS = contents(Path(__file__).with_name("programs"))
 
 
-def assert_same_output(folder, files, *flags, namespace=None):
+@pytest.fixture(scope="module")
+def precompiled(tmp_path_factory):
+    """The header that every program begins with, which takes most of the time to compile one."""
+    header = tmp_path_factory.mktemp("precompiled") / "torch.h"
+    header.write_text("#include <torch/types.h>\n")
+    shell(*compiler(), "-w", "-xc++-header", header)
+    return header
+
+
+def assert_same_output(precompiled, folder, files, *flags, namespace=None):
     """Returns the sites."""
     for side in ("before", "after"):
         write(folder / side, files)
@@ -25,7 +34,8 @@ def assert_same_output(folder, files, *flags, namespace=None):
 
     def output(side):
         sources = sorted((folder / side).rglob("*.cpp"))
-        return program_output(sources, folder / side, namespace, ["-w"]).splitlines()
+        options = ["-w", "-include", precompiled]
+        return program_output(sources, folder / side, namespace, options).splitlines()
 
     with ThreadPoolExecutor() as pool:
         before, after = pool.map(output, ("before", "after"))
@@ -35,22 +45,24 @@ def assert_same_output(folder, files, *flags, namespace=None):
 
 
 @pytest.mark.parametrize("name", ["calls.cpp", "functions/"])
-def test_a_program_prints_the_same(name, tmp_path):
+def test_a_program_prints_the_same(name, precompiled, tmp_path):
     files = {path: text for path, text in PROGRAMS.items() if path.startswith((name, "show.h"))}
-    assert reported(assert_same_output(tmp_path, files)) == marked(files)
+    assert reported(assert_same_output(precompiled, tmp_path, files)) == marked(files)
 
 
 @pytest.mark.parametrize("seed", seeds(1))
-def test_random_options_give_the_same_tensors(seed, tmp_path):
+def test_random_options_give_the_same_tensors(seed, precompiled, tmp_path):
     program = random_program(random.Random(seed), functions=40)
-    sites = assert_same_output(tmp_path, {"show.h": PROGRAMS["show.h"], "main.cpp": program})
+    sites = assert_same_output(
+        precompiled, tmp_path, {"show.h": PROGRAMS["show.h"], "main.cpp": program}
+    )
     rewritten = Counter(site["rule"] for site in sites if site["safety"] == "safe")
     assert rewritten["factory-call"] > 100
     # How many of the rarer kinds another seed has is chance.
     assert seed or min(rewritten[rule] for rule in ("options-argument", "unused-options")) > 5
 
 
-def test_calls_to_a_registrys_operators(mint, tmp_path):
+def test_calls_to_a_registrys_operators(mint, precompiled, tmp_path):
     program = b"""
         #include "mint/ops.h"
         #include "show.h"
@@ -70,7 +82,9 @@ def test_calls_to_a_registrys_operators(mint, tmp_path):
         }
     """
     files = {"show.h": PROGRAMS["show.h"], "main.cpp": program}
-    sites = assert_same_output(tmp_path, files, "--registry", LIBRARY, namespace="mint")
+    sites = assert_same_output(
+        precompiled, tmp_path, files, "--registry", LIBRARY, namespace="mint"
+    )
     assert reported(sites) == marked(files)
 
 

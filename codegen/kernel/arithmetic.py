@@ -190,7 +190,23 @@ class Arithmetic:
             a, b = self.real(a), self.real(b)
         kind = _promoted(a.kind, b.kind)
         result = _promoted(kind, Kind.FLOAT) if op == "div" else kind
+        if kind is Kind.FLOAT and op in ("add", "sub", "mul", "div"):
+            # Where only a condition varies, both results are computed outside its loop.
+            if sides := self._sides_within(a, b):
+                return self.pick(sides[0], *(self.binary(op, each, b) for each in sides[1:]))
+            if sides := self._sides_within(b, a):
+                return self.pick(sides[0], *(self.binary(op, a, each) for each in sides[1:]))
         return self._apply(op, result, a, b, fails=bool(kind & Kind.INT))
+
+    def _sides_within(self, node: Node, other: Node) -> tuple[Node, ...]:
+        """The condition and the two values of `node`, if these and `other` vary less than it."""
+        sides = node.args if node.op == "select" else ()
+        if node.op == "to_int" and node.args[0].kind is Kind.BOOL:
+            sides = (node.args[0], self.graph.constant(1), self.graph.constant(0))
+        is_plain = all(each.op != "select" and each.kind is node.kind for each in sides[1:])
+        if node.stage < 0 or node.scope or other.scope or not is_plain:
+            return ()
+        return sides if all(each.stage < node.stage for each in (other, *sides[1:])) else ()
 
     def extreme(self, op: str, a: Node, b: Node) -> Node:
         """`min` or `max`."""

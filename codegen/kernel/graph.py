@@ -5,7 +5,7 @@ from itertools import count
 
 from .ir import BEFORE, INVARIANT, Assertion, Check, Detail, Kind, Node, Scope, Step
 
-MAX_STEPS = 4000
+MAX_STEPS = 16000
 
 _CONSTANT_KINDS = {
     bool: Kind.BOOL,

@@ -160,7 +160,7 @@ void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
   with_switches(body, [&](auto switches) {
     constexpr unsigned kSwitches = decltype(switches)::value;
     if constexpr (Body::kHasEdges) {
-      if (job.extents[Body::kAxes - 1] >= kPlateauRow) {
+      if (job.extents[Body::kAxes - 1] >= shortest_plateau_row(job.dtype)) {
         using Lane = typename LanesOf<Body, kSwitches>::Long;
         return run_ranges(
             call, &body, job, job.count, kFastGrain, walk_plateaus<Body, kSwitches, Lane>);

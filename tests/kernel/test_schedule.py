@@ -4,6 +4,7 @@ import pytest
 
 from opmint.kernel.cases import cases
 from opmint.kernel.ir import BEFORE, INVARIANT, Node
+from opmint.kernel.lockstep import lockstep
 from opmint.kernel.lower import lower
 from opmint.kernel.plateaus import edges
 from opmint.kernel.precision import Precision, relaxed_calls
@@ -56,6 +57,12 @@ def test_a_loop_is_compiled_twice_only_where_that_saves_work(value, count):
     assert len(scheduled(f"out[h, i, j] = {value}").switches) == count
 
 
+@pytest.mark.parametrize("value", ["x / 3 + x * (i == j)", "(2.5 if j < i else x) / x - h"])
+def test_arithmetic_on_a_choice_is_done_on_its_sides(value):
+    innermost = scheduled(f"out[h, i, j] = {value}").steps[2]
+    assert {each.op for each in innermost} <= {"index", "eq", "lt", "select"}
+
+
 @pytest.mark.parametrize(
     ("value", "precision"),
     [
@@ -76,6 +83,23 @@ def test_a_function_is_only_as_exact_as_its_use_needs(value, precision):
     assert list(relaxed_calls(scheduled(f"out[h, i, j] = {value}")).values()) == [precision] * (
         precision is not None
     )
+
+
+@pytest.mark.parametrize(
+    ("trips", "step", "after", "precision"),
+    [
+        ("n + i", "a, b = a + sin(k * h * i * j), b", "a", Precision.VECTOR),
+        ("n", "a, b = b, b + sin(k * h * i * j)", "a", Precision.VECTOR),
+        ("n", "a, b = b, b + sin(k * h * i * j)", "floor(a)", None),
+        ("n", "a, b = a + (b > 0), sin(k * h * i * j)", "a", None),
+    ],
+)
+def test_so_is_one_in_a_range_loop(trips, step, after, precision):
+    plan = scheduled(
+        f"a, b = 0.0, 0.0\n    for k in range({trips}):\n        {step}\n    out[h, i, j] = {after}"
+    )
+    found = relaxed_calls(plan, lockstep(plan, tables(plan)).loop)
+    assert list(found.values()) == [precision] * (precision is not None)
 
 
 @pytest.mark.parametrize(

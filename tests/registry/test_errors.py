@@ -166,9 +166,7 @@ CASES = {
         + "pass\nout[i] = 0"
     ),
     "nested 3 deep": element("len(§((((1,),),),))"),
-    "more than 4000 operations": kernel(
-        "§" + "n = n * 3 + 1\n" * 2000 + "for i in grid(n):\n    pass"
-    ),
+    "more than 16000 operations": kernel("§" + "n=n*3+1\n" * 8000 + "for i in grid(n):\n    pass"),
     "longer than 65536": kernel("§" + "n = 1\n" * 20000),
 }
 

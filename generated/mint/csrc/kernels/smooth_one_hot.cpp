@@ -26,7 +26,9 @@ static Loop hoist(
   const opmint::Number64 value_2 = py.item(labels_strides, 0);
   const opmint::Number64 value_3 = py.div(smoothing, classes);
   const opmint::Number64 value_4 = 1 - smoothing;
-  return {classes, value, value_2, labels_elements, labels_integers, value_3, value_4};
+  const opmint::Number64 value_5 = value_3 + value_4 * 1;
+  const opmint::Number64 value_6 = value_3 + value_4 * 0;
+  return {classes, value, value_2, labels_elements, labels_integers, value_5, value_6};
 }
 
 void run(opmint::Call& call, [[maybe_unused]] const Args& args) {

@@ -22,8 +22,8 @@ struct Loop {
   opmint::Number64 value_2;
   opmint::Elements labels_elements;
   opmint::Number64 labels_integers;
-  opmint::Number64 value_3;
-  opmint::Number64 value_4;
+  opmint::Number64 value_5;
+  opmint::Number64 value_6;
 
   unsigned switches() const {
     return labels_integers.holds();
@@ -44,18 +44,18 @@ struct Loop {
     const auto value_2 = py.integer(this->value_2);
     const auto labels_elements = this->labels_elements;
     const auto labels_integers = py.boolean(this->labels_integers, opmint::Switch<0>());
-    const auto value_3 = py.floating(this->value_3);
-    const auto value_4 = py.floating(this->value_4);
+    const auto value_5 = py.floating(this->value_5);
+    const auto value_6 = py.floating(this->value_6);
     return grid.outer(0, [&](auto b) {
       py.require(
           b < value, "index ", b, " is out of bounds for dimension ", 0,
           " of `labels`, whose size is ", value);
-      const auto value_5 = py.tested(
+      const auto value_7 = py.tested(
           py.read(labels_elements, b * value_2, labels_integers), 0, opmint::Case<0>());
-      py.require(py.select(0 <= value_5, value_5 < classes, false), "label out of range");
+      py.require(py.select(0 <= value_7, value_7 < classes, false), "label out of range");
       return grid.inner([&](auto c, int) {
-        grid.edge(c, value_5);
-        return value_3 + value_4 * py.to_int(value_5 == c);
+        grid.edge(c, value_7);
+        return py.select(value_7 == c, value_5, value_6);
       });
     });
   }

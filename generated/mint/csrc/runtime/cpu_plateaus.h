@@ -6,8 +6,8 @@
 
 namespace opmint {
 
-// A shorter row is computed sooner in full.
-constexpr int64_t kPlateauRow = 384;
+// A shorter row is computed sooner in full. Small elements would each take a second conversion.
+inline int64_t shortest_plateau_row(Dtype dtype) { return info(dtype).size < 4 ? 160 : 384; }
 
 // Computes the first element of each stretch, and finds from its tests where the next begins.
 template <int Count, class Lane>

@@ -16,7 +16,7 @@ from ..kernel.ir import (
 )
 from ..kernel.lockstep import lockstep, loops_of_elements
 from ..kernel.plateaus import edges
-from ..kernel.precision import Precision, relaxed_calls, waves
+from ..kernel.precision import Precision, is_stored_choice, relaxed_calls, waves
 from ..kernel.runs import cuts
 from ..kernel.schedule import Place, Schedule, is_inline, place_of, shared_steps
 from ..kernel.tables import Table, tables
@@ -253,6 +253,8 @@ class Printer:
         if node in self.relaxed:
             is_rough = self.relaxed[node] is Precision.ROUGH
             arguments.append("opmint::Rough()" if is_rough else "opmint::Vector()")
+        if is_stored_choice(self._schedule, node) and node not in self._columns:
+            return f"py.select_stored({', '.join(arguments)})", _ATOM
         function = node.op if node.kind is Kind.FLOAT else _OF_ANY_KIND.get(node.op, node.op)
         return f"py.{function}({', '.join(arguments)})", _ATOM
 

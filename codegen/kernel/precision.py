@@ -102,6 +102,17 @@ def waves(schedule: Schedule, relaxed: dict[Node, Precision]) -> set[Node]:
     return {node for node in schedule.uses if is_wave(node)}
 
 
+def is_stored_choice(schedule: Schedule, node: Node) -> bool:
+    """Whether `node` only picks the element from two floats, which can be rounded beforehand."""
+    return (
+        node is schedule.kernel.stored
+        and (node.op, node.kind) == ("select", Kind.FLOAT)
+        and all(side.stage < node.stage for side in node.args[1:])
+        and node.stage >= 0
+        and schedule.uses[node].total() == 1
+    )
+
+
 def _need_of_operand(node: Node, place: int) -> Precision:
     if node.op == "mul" and node.kind is Kind.COMPLEX:
         return Precision.VECTOR

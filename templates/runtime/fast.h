@@ -20,6 +20,7 @@ struct Known {
 // `Int` holds every integer. Each bit of `Switches` is one choice made when compiling.
 template <class Int, unsigned Switches, Accuracy Least, class Memory = HostMemory>
 struct Fast {
+  static constexpr bool kRough = Least == Accuracy::Rough;
   template <class... T>
   static constexpr bool kFloat = (std::is_same_v<T, double> || ...);
   template <class T>
@@ -79,6 +80,13 @@ struct Fast {
   template <class A, class B>
   OPMINT_INLINE static Common<B> select(Known<false>, A, B b) {
     return b;
+  }
+
+  // For two floats that do not change in the loop, and go straight into the result.
+  OPMINT_INLINE static auto select_stored(bool condition, double a, double b) {
+    using Stored = std::conditional_t<kRough, float, double>;
+    const Stored x = static_cast<Stored>(a), y = static_cast<Stored>(b);
+    return condition ? x : y;
   }
 
   template <class A, class B>
@@ -209,7 +217,6 @@ struct Fast {
   OPMINT_BINARY_FUNCTIONS(OPMINT_DEFINE)
 #undef OPMINT_DEFINE
 
-  static constexpr bool kRough = Least == Accuracy::Rough;
   OPMINT_INLINE static double sin(double a, Rough) { return cos_or_sin(false, a); }
   OPMINT_INLINE static double cos(double a, Rough) { return cos_or_sin(true, a); }
   OPMINT_INLINE static double cos_or_sin(bool is_cosine, double a) {

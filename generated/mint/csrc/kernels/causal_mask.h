@@ -36,7 +36,7 @@ struct Loop {
       const auto value = q + width - queries;
       return grid.inner([&](auto k, int) {
         grid.edge(k, value);
-        return py.select(k <= value, 0.0, lowest);
+        return py.select_stored(k <= value, 0.0, lowest);
       });
     });
   }

@@ -38,7 +38,7 @@ struct Loop {
         const auto value_2 = value - k;
         grid.edge(0, value_2);
         grid.edge(reach, value_2);
-        const auto value_3 = py.select(
+        const auto value_3 = py.select_stored(
             py.select(0 <= value_2, value_2 < reach, false), 0.0, -HUGE_VAL);
         return value_3;
       });

@@ -55,7 +55,7 @@ struct Loop {
       py.require(py.select(0 <= value_7, value_7 < classes, false), "label out of range");
       return grid.inner([&](auto c, int) {
         grid.edge(c, value_7);
-        return py.select(value_7 == c, value_5, value_6);
+        return py.select_stored(value_7 == c, value_5, value_6);
       });
     });
   }

@@ -72,6 +72,7 @@ struct Bounds {
     const Interval taken = (condition.low != 0 ? a : b).with(condition.doubts);
     return condition.compiled_in ? taken : taken.held_beside(condition.low != 0 ? b : a);
   }
+  static Interval select_stored(In condition, In a, In b) { return select(condition, a, b); }
 
   static Interval div(In a, In b) {
     if (a.held_complex() || b.held_complex()) {

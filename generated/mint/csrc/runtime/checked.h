@@ -47,6 +47,9 @@ struct Checked {
   OPMINT_INLINE static Value select(In condition, In a, In b) {
     return (condition.holds() ? a : b).after(condition);
   }
+  OPMINT_INLINE static Value select_stored(In condition, In a, In b) {
+    return select(condition, a, b);
+  }
 
   OPMINT_INLINE static Value div(In a, In b) {
     if (a.is_complex() || b.is_complex()) {

@@ -36,24 +36,14 @@ def exp(x: Any) -> Any:  # type: ignore[no-redef]
     return cmath.exp(x) if type(x) is complex else math.exp(x)
 
 
-def i0(x: Any) -> Any:
-    # Installed with torch, for SymPy.
-    import mpmath
+def _special(name: str, x: Any) -> Any:
+    # Imported here, since mpmath is slow to load.
+    from . import special
 
-    return builtins.float(mpmath.besseli(0, builtins.float(x)))
-
-
-def erfinv(x: Any) -> Any:
-    import mpmath
-
-    return builtins.float(mpmath.erfinv(builtins.float(x)))
+    return getattr(special, name)(builtins.float(x))
 
 
-def erfcinv(x: Any) -> Any:
-    import mpmath
-
-    with mpmath.workprec(1200):
-        return builtins.float(mpmath.erfinv(1 - mpmath.mpf(builtins.float(x))))
+i0, erfinv, erfcinv = (functools.partial(_special, name) for name in ("i0", "erfinv", "erfcinv"))
 
 
 def _unused(*limits: Any) -> Any:

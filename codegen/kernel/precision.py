@@ -4,7 +4,7 @@ from enum import IntEnum
 from operator import attrgetter
 
 from .functions import FUNCTIONS
-from .ir import Assertion, Kind, Loop, Node, Step
+from .ir import Assertion, Kind, Loop, Node, Scope, Step
 from .schedule import Schedule
 
 # A rough factor is off by at most 2^-27 of itself, so this many stay within 1 ulp of float32.
@@ -30,7 +30,14 @@ def relaxed_calls(schedule: Schedule, together: Loop | None = None) -> dict[Node
     innermost = schedule.steps[schedule.kernel.grid.axes - 1]
     if together:
         innermost = sorted([*innermost, *schedule.steps[together.inside]], key=attrgetter("id"))
-    needs = _needs(innermost, stored, together)
+    followed = together and together.inside
+    in_other_loops = (
+        node
+        for node, places in schedule.uses.items()
+        if any(isinstance(place, Scope) and place is not followed for place in places)
+    )
+    asked = {stored: Precision.ROUGH} | dict.fromkeys(in_other_loops, Precision.LIBRARY)
+    needs = _needs(innermost, asked, together)
     calls = {}
     factors: dict[Node, int] = {}
     drawn: set[Node] = set()
@@ -62,8 +69,10 @@ def relaxed_calls(schedule: Schedule, together: Loop | None = None) -> dict[Node
     return calls
 
 
-def _needs(steps: list[Step], stored: Node, together: Loop | None) -> dict[Node, Precision]:
-    needs = {stored: Precision.ROUGH}
+def _needs(
+    steps: list[Step], asked: dict[Node, Precision], together: Loop | None
+) -> dict[Node, Precision]:
+    needs = dict(asked)
 
     def ask(node: Node, need: Precision) -> None:
         needs[node] = max(needs.get(node, need), need)

@@ -9,7 +9,7 @@ from .expressions import Expressions, Reported, Unusable
 from .graph import Graph, Misuse
 from .ir import NUMBER, Carried, Kind, Loop, Node, Scope
 from .syntax import Source, called_name, names_in
-from .values import Items, Value, is_a, leaves
+from .values import Items, Value, is_a
 
 MAX_RANGE_DEPTH = 4
 
@@ -103,10 +103,16 @@ class Statements(Expressions):
                 f"{len(value.items)} values cannot be unpacked into {count} names",
                 "Give one name for each value.",
             )
-        length = self.do.length(value)
-        fits = self.do.compare("eq", length, self.graph.constant(count))
-        what = self.do.spelling(next(one for one in leaves(value) if one is not None))
-        self.do.insist(fits, f"{what} must have {counted(count, 'item')}, but has ", length)
+
+        def measure(one: Value) -> Value:
+            length = self.do.length(one)
+            wanted = f"{self.do.spelling(one)} must have {counted(count, 'item')}, but has "
+            self.do.insist(
+                self.do.compare("eq", length, self.graph.constant(count)), wanted, length
+            )
+            return length
+
+        self.do.map_present(value, measure)
         return [self.do.item(value, self.graph.constant(place)) for place in range(count)]
 
     def _store(self, subscript: ast.expr, value: Node) -> None:

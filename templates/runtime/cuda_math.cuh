@@ -49,14 +49,15 @@ struct OnDevice : Fast<Int, Switches, Least, DeviceMemory> {
 // Notes whether an assert fails, or an element of a tensor is not as small as the host hoped.
 template <class Py>
 struct Watchful : Py {
-  bool strayed = false;
+  bool is_hoping = false, strayed = false;
 
   template <class... Arguments>
   OPMINT_INLINE auto read(const Arguments&... arguments) {
     // A narrow loop would cut an integer before it is tested.
     const auto value = OnDevice<int64_t, 0>::read(arguments...);
-    strayed |= !(-kHopedReach <= value && value <= kHopedReach);
-    return static_cast<decltype(Py::read(arguments...))>(value);
+    const bool strays = is_hoping && !(-kHopedReach <= value && value <= kHopedReach);
+    strayed |= strays;
+    return static_cast<decltype(Py::read(arguments...))>(strays ? 0 : value);
   }
 
   template <class... Unused>

@@ -224,3 +224,9 @@
   kernel: |
     for i, j in grid(int(sqrt(tokens)), 2):
         out[i, j] = i
+
+- func: either_pair(int[] xs, int[] ys, bool first, *, ...) -> Tensor
+  kernel: |
+    a, b = xs if first else ys
+    for i, j in grid(a, b):
+        pass

@@ -102,3 +102,16 @@
             out[i, j] = below * (1 if i < 450 or below else -1)
         else:
             out[i, j] = above
+
+- func: radial(Tensor t, int n, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(n, n):
+        out[i, j] = t[int(hypot(i, j) + 1e-9)]
+
+- func: counts_below(Tensor t, *, ...) -> Tensor
+  kernel: |
+    a, count = exp(t[0]), 0
+    for k in range(40):
+        count += k < a
+    for i in grid(3):
+        out[i] = a * (count * 1000 + i)

@@ -251,6 +251,7 @@ def test_no_part_of_a_fast_loop_is_compiled_apart_from_its_instruction_set(cpu_o
     ("name", "arguments", "message"),
     [
         ("from_shape", (torch.empty(2),), "`t.shape` must have 2 items, but has 1"),
+        ("either_pair", ([1, 2], [1, 2, 3], False), "`ys` must have 2 items, but has 3"),
         ("lookup", ([0.5], [3]), "index 3 is out of range for `values`, whose length is 1"),
         ("optionals", (2, None, None, None, None, "window"), "`window` is None, but its value"),
     ],

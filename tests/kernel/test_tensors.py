@@ -119,6 +119,22 @@ def test_an_element_of_a_large_result_can_be_refused(ops, backend):
         ops.gather(table, picks)
 
 
+def test_a_large_result_whose_bounds_leave_single_elements_in_doubt(ops, device):
+    t, steps = torch.rand(1500), torch.arange(1024)
+    radii = (steps[:, None] ** 2 + steps**2).double().sqrt().long()
+    assert_same(ops.radial(t.to(device), 1024), t[radii])
+
+
+@pytest.mark.parametrize("whole", [3, 6, 11])
+def test_a_function_that_a_loop_before_the_grid_compares_is_exact(ops, device, whole):
+    t = T([math.log(whole)], dtype=torch.float64)
+    # A device's `exp` need not have the C library's last bit, but it is the same for both dtypes.
+    exact = ops.counts_below(t.to(device), dtype=torch.float64)
+    assert_same(ops.counts_below(t.to(device)), exact.float())
+    if device == "cpu":
+        check(ops, device, "counts_below", torch.float32, t=t)
+
+
 def test_a_few_reads_of_a_huge_tensor_copy_nothing(ops, device):
     table = torch.arange(3.0, device=device).expand(2**40, 3)
     assert ops.gather(table, T([2**40 - 1], device=device)).tolist() == [[0, 1, 2]]

@@ -6,7 +6,14 @@
 namespace opmint {
 
 template <class Body>
-void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
+void run_on_cpu(Call& call, const Body& body, AnyBody any, Job& job) {
+  static const RunRange on_host = any.run_checked;
+  any.run_checked = [](const void* body, const Job& job, int64_t begin, int64_t end) {
+    if (job.target.data) {
+      raise_on_host({"the host would write to the device's memory"});
+    }
+    on_host(body, job, begin, end);
+  };
   loop_on_cuda(call, body, any, job);
 }
 

@@ -15,7 +15,7 @@ namespace {
 
 // Threads take whole blocks, so that no two write to one cache line.
 constexpr int64_t kBlock = 256;
-// Fewer elements than this are computed before level rows would be found.
+// Fewer elements than this take less time to compute than level rows do to find.
 constexpr int64_t kLevelCount = 512;
 // Widening this many elements takes about as long as one read in a checked loop.
 constexpr int64_t kWidenedPerRead = 16;

@@ -158,9 +158,12 @@ __global__ void __launch_bounds__(kThreads)
   constexpr bool kWatches = kIsWatched<Body> && std::is_integral_v<Int>;
   std::conditional_t<kWatches, Watchful<Py>, Py> py;
   ThreadGrid<Body::kAxes, Int> grid(layout, first, begin, end);
+  if constexpr (kWatches) {
+    py.is_hoping = layout.watch.strayed;
+  }
   body.run(py, grid);
   if constexpr (kWatches) {
-    if (py.strayed && layout.watch.strayed) {
+    if (py.is_hoping && py.strayed) {
       *layout.watch.strayed = 1;
     }
   }
@@ -180,7 +183,7 @@ Layout<Count> layout_of(const Job& job, Watch watch) {
   layout.dtype = job.dtype;
   layout.is_float32 = job.dtype == Dtype::Float;
   layout.piece = has_quads ? kQuad : 1;
-  // Starting a block takes time even if it is not needed.
+  // A launch that will most likely return at once has few blocks, since each takes time to start.
   const int round = kThreads * layout.piece, most = watch.only_if ? 1 << 24 : kMaxShare;
   layout.share =
       round * static_cast<int>(lesser<int64_t>(job.count / (kBlocks * round) + 1, most / round));

@@ -64,8 +64,11 @@ class Search {
     }
     const int64_t first = box.first[longest], last = box.last[longest];
     if (first == last) {
+      // The target may be a device's.
+      Job trial = job_;
+      trial.target = {};
       try {
-        body_.run_checked(body_.body, job_, position, position + 1);
+        body_.run_checked(body_.body, trial, position, position + 1);
       } catch (const Undecided&) {
         boxes_ = 0;
       }

@@ -80,7 +80,13 @@ struct Cells {
     if constexpr (kIsRead<Int, Filled>) {
       int64_t extents[kMaxAxes];
       const auto best = Multiversioned<Cells, const void*, const Job&, int64_t, int64_t>::best();
-      run_ranges(call, &body, job, Filled::extents_in(job, extents), kCellGrain, best);
+      const int64_t count = Filled::extents_in(job, extents);
+      // Lanes past a row read the spare cells, and arithmetic on stray bits can be very slow.
+      for (int column = 0; column < Filled::kCount; ++column) {
+        __builtin_memset(
+            static_cast<double*>(job.columns.data[Filled::kFirst + column]) + count, 0, kLanes * 8);
+      }
+      run_ranges(call, &body, job, count, kCellGrain, best);
     }
   }
 };

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from opmint.cli import main
-from tests.support.packages import BUILT, LIBRARY
+from tests.support.packages import LIBRARY, ROOT
 
 TESTS = Path(__file__).parents[1]
 USER = """
@@ -51,7 +51,9 @@ def test_mypy_accepts_right_calls_and_finds_wrong_ones_with_nothing_built(tmp_pa
             main(["generate", str(registry), "--out", str(tmp_path), "--namespace", namespace]) == 0
         )
     (tmp_path / "user.py").write_text(USER)
-    command = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", BUILT / ".mypy", "user.py"]
+    # Most of the work is reading torch, which the check of the source has done too.
+    cache = ROOT / ".mypy_cache"
+    command = [sys.executable, "-m", "mypy", "--strict", "--cache-dir", cache, "user.py"]
     environment = {key: value for key, value in os.environ.items() if key != "PYTHONPATH"}
     report = subprocess.run(
         command, cwd=tmp_path, env=environment, capture_output=True, text=True

@@ -3,7 +3,8 @@
 import io
 import json
 import re
-from contextlib import chdir, redirect_stderr, redirect_stdout
+import sys
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
 from opmint.cli import main
@@ -20,9 +21,20 @@ class Run:
         return json.loads(self.out)["sites"]
 
 
+@contextmanager
+def _usual_recursion_limit():
+    """As in the command's own process. Inductor raises the limit for good."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(1000)
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
 def run(folder, *arguments):
     out, err = io.TextIOWrapper(io.BytesIO(), encoding="utf-8"), io.StringIO()
-    with chdir(folder), redirect_stdout(out), redirect_stderr(err):
+    with chdir(folder), redirect_stdout(out), redirect_stderr(err), _usual_recursion_limit():
         status = main(["migrate", *map(str, arguments)])
     out.flush()
     return Run(status, out.buffer.getvalue(), err.getvalue())

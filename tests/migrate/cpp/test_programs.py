@@ -118,4 +118,4 @@ def test_a_cuda_file_that_does_not_parse_as_a_whole_still_compiles(tmp_path):
     assert reported(migrate(tmp_path)) == marked({"fill.cu": text})
     torch = find_toolchain("off").torch
     command = ["nvcc", f"-std=c++{torch.standard}", "-w", "-I", torch.root / "include"]
-    subprocess.run([*command, "--ptx", "fill.cu"], cwd=tmp_path, check=True)
+    subprocess.run([*command, "-c", "fill.cu"], cwd=tmp_path, check=True)

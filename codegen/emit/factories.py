@@ -31,13 +31,14 @@ def emit_factories(package: Package) -> Iterator[tuple[str, str]]:
     definitions = dict.fromkeys(operator.definition for operator in factories)
     described = [_definition(package, each, used) for each in definitions]
     bound = [_factory(package, each) for each in factories]
-    traced = repr((described, bound, [_declared(each) for each in factories]))
+    declared = [_declared(each) for each in factories]
+    traced = repr((described, bound, declared))
     text = render(
         "factories.py",
         namespace=package.namespace,
         stable=package.is_stable,
         sends_scalars=any("__number(" in str(each["keywords"]) for each in described),
-        declared=[_declared(each) for each in factories],
+        declared=declared,
         writers=[
             each.schema.full_name
             for each in operators

@@ -58,13 +58,12 @@ class Printer:
         self._names: dict[Node, str] = {}
         self.cuts = cuts(schedule)
         self.tables = tables(schedule)
-        self.lockstep = lockstep(schedule, self.tables)
+        self._shared = shared_steps(schedule)
+        self.lockstep = lockstep(schedule, self._shared, self.tables)
         self._together = self.lockstep.loop if self.lockstep else None
-        kept = self.lockstep.kept if self.lockstep else ()
-        first = len(self._together.carried) if self._together else 0
-        self._kept = {node: slot for slot, node in enumerate(kept, first)}
+        self._kept = self.lockstep.kept if self.lockstep else {}
         # Whether lanes past the end of a row may be computed, where a `range` could be any length.
-        self.is_padded = bool(self.lockstep) or not loops_of_elements(schedule)
+        self.is_padded = bool(self.lockstep) or not loops_of_elements(schedule, self._shared)
         self.relaxed = relaxed_calls(schedule, self._together) if self.is_padded else {}
         columns = ((node, table) for table in self.tables for node in table.columns)
         self._columns = {node: (slot, table) for slot, (node, table) in enumerate(columns)}
@@ -77,7 +76,6 @@ class Printer:
         self._in_waves = {side for each in self._waves for side in each.args[1:]}
         self.edges = edges(schedule)
         self._cases = cases(schedule)
-        self._shared = shared_steps(schedule)
         self._untested: dict[Node, str] = {}
         # Whether the innermost statements so far need to know their place in a vector.
         self.uses_lane = False

@@ -5,8 +5,8 @@ Compilers vectorise only an innermost loop, so runtime/cpu_lockstep.h turns the 
 
 from dataclasses import dataclass
 
-from .ir import REAL, Loop, Node
-from .schedule import Schedule, reachable, shared_steps
+from .ir import REAL, Loop, Node, Step
+from .schedule import Schedule, reachable
 from .tables import Table
 
 # Each takes a kilobyte of the stack.
@@ -16,27 +16,25 @@ MAX_SLOTS = 32
 @dataclass(frozen=True)
 class Lockstep:
     loop: Loop
-    # What an element computes before the loop, and uses in it.
-    kept: tuple[Node, ...]
+    # What an element computes before the loop and uses in it, each with its slot.
+    kept: dict[Node, int]
 
     @property
     def slots(self) -> int:
         return len(self.loop.carried) + len(self.kept)
 
 
-def loops_of_elements(schedule: Schedule) -> list[Loop]:
+def loops_of_elements(schedule: Schedule, shared: set[Step]) -> list[Loop]:
     """The outermost of those that each element runs anew."""
     innermost = schedule.steps.get(schedule.kernel.grid.axes - 1, ())
-    shared = shared_steps(schedule)
     return [step for step in innermost if isinstance(step, Loop) and step not in shared]
 
 
-def lockstep(schedule: Schedule, tables: list[Table]) -> Lockstep | None:
-    loops = loops_of_elements(schedule)
+def lockstep(schedule: Schedule, shared: set[Step], tables: list[Table]) -> Lockstep | None:
+    loops = loops_of_elements(schedule, shared)
     if len(loops) != 1:
         return None
     [loop] = loops
-    shared = shared_steps(schedule)
     columns = {node for table in tables for node in table.columns}
     if (
         any(limit.stage == loop.stage and limit not in shared for limit in loop.limits)
@@ -50,5 +48,6 @@ def lockstep(schedule: Schedule, tables: list[Table]) -> Lockstep | None:
         if isinstance(step, Node) and step.args and step.kind in REAL
         if loop.inside in schedule.uses[step] and step not in shared and step not in columns
     )
-    found = Lockstep(loop, tuple(kept))
+    # The loop's own variables have the first slots.
+    found = Lockstep(loop, {node: slot for slot, node in enumerate(kept, len(loop.carried))})
     return found if loop.carried and found.slots <= MAX_SLOTS else None

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
-#include <utility>
 
 #include "store.h"
 
@@ -154,6 +153,32 @@ struct RepeatEach {
   }
 };
 
+struct Level {
+  int64_t rows = 0;
+  double value = 0;
+};
+
+// As many of the first rows, or of the last, as the bounds show to hold one value.
+Level level_rows(const AnyBody& body, const Job& job, bool at_end) {
+  const int64_t rows = job.extents[0];
+  Level level;
+  for (int64_t others = rows / 2; others > 0; others /= 8) {
+    Box box(job);
+    box.first[0] += at_end ? others : 0;
+    box.last[0] -= at_end ? 0 : others;
+    Bounds bounds;
+    body.bound(body.body, job.dtype, box, bounds);
+    const Interval& found = bounds.stored;
+    // An interval cannot tell the sign of a float's zero.
+    if (found.low != found.high || (found.low == 0 && !found.is_int()) ||
+        (bounds.doubts & (kMayFail | kMayFailUnseen))) {
+      break;
+    }
+    level = {rows - others, found.low + 0.0};
+  }
+  return level;
+}
+
 } // namespace
 
 Isa cpu_isa() {
@@ -207,36 +232,21 @@ void Plateaus::write() {
 
 Span fill_level_rows(Call& call, const AnyBody& body, const Job& job) {
   const int64_t rows = job.extents[0], row = job.count / rows;
-  const int size = info(job.dtype).size;
-  Span span = {0, job.count};
   if (job.count < kLevelCount || rows < 4 * row) {
-    return span;
+    return {0, job.count};
   }
-  for (const bool at_end : {false, true}) {
-    int64_t level = 0;
-    double value = 0;
-    for (int64_t others = rows / 2; others > 0; others /= 8) {
-      Box box(job);
-      at_end ? box.first[0] = others : box.last[0] = rows - 1 - others;
-      Bounds bounds;
-      body.bound(body.body, job.dtype, box, bounds);
-      const Interval& found = bounds.stored;
-      // An interval cannot tell the sign of a float's zero.
-      if (found.low != found.high || (found.low == 0 && !found.is_int()) ||
-          (bounds.doubts & (kMayFail | kMayFailUnseen))) {
-        break;
-      }
-      level = rows - others;
-      value = found.low + 0.0;
+  const auto fill = [&](int64_t begin, int64_t end, double value) {
+    if (begin < end) {
+      const int size = info(job.dtype).size;
+      char* const data = static_cast<char*>(job.target.data) + begin * size;
+      fill_memory(call, data, (end - begin) * size, pattern_of(job.dtype, value));
     }
-    if (level > 0) {
-      const int64_t count = lesser(level * row, span.end - span.begin);
-      const int64_t first = at_end ? span.end -= count : std::exchange(span.begin, count);
-      char* const data = static_cast<char*>(job.target.data) + first * size;
-      fill_memory(call, data, count * size, pattern_of(job.dtype, value));
-    }
-  }
-  return span;
+  };
+  const Level head = level_rows(body, job, false), tail = level_rows(body, job, true);
+  const int64_t begin = head.rows * row, end = greater(job.count - tail.rows * row, begin);
+  fill(0, begin, head.value);
+  fill(end, job.count, tail.value);
+  return {begin, end};
 }
 
 void run_fast(Call& call, const void* body, const Job& job, FastLoop loop, Span span) {

@@ -8,7 +8,7 @@ from opmint.kernel.lockstep import lockstep
 from opmint.kernel.lower import lower
 from opmint.kernel.plateaus import edges
 from opmint.kernel.precision import Precision, relaxed_calls
-from opmint.kernel.schedule import schedule
+from opmint.kernel.schedule import schedule, shared_steps
 from opmint.kernel.tables import tables
 from opmint.schema.parser import parse_schema
 
@@ -98,7 +98,7 @@ def test_so_is_one_in_a_range_loop(trips, step, after, precision):
     plan = scheduled(
         f"a, b = 0.0, 0.0\n    for k in range({trips}):\n        {step}\n    out[h, i, j] = {after}"
     )
-    found = relaxed_calls(plan, lockstep(plan, tables(plan)).loop)
+    found = relaxed_calls(plan, lockstep(plan, shared_steps(plan), tables(plan)).loop)
     assert list(found.values()) == [precision] * (precision is not None)
 
 

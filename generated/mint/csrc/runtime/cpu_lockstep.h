@@ -36,7 +36,7 @@ class Lockstep {
 
   template <class Value>
   auto kept(int slot, Value value, int lane) {
-    using Found = std::conditional_t<std::is_same_v<Value, bool>, bool, Cell<Value, Int>>;
+    using Found = FromCell<Value, Int>;
     if (phase_ == Phase::Begin) {
       save(slot, value, lane);
     }

@@ -29,6 +29,9 @@ struct Table {
 // What a column holds for a value of the type `Value`.
 template <class Value, class Int>
 using Cell = std::conditional_t<std::is_same_v<Value, double>, double, Int>;
+// The type in which it is handed back.
+template <class Value, class Int>
+using FromCell = std::conditional_t<std::is_same_v<Value, bool>, bool, Cell<Value, Int>>;
 
 // What the main pass reads. `lane` counts the elements past the cursor.
 template <class Int, int Count, class Index, int Slot, unsigned Axes, class Value>
@@ -36,7 +39,7 @@ OPMINT_INLINE auto look_up(
     const Columns& columns, const Cursor<Count, Index>& cursor, Column<Slot, Axes>, Value value,
     int lane = 0, Int key = 0) {
   using Kept = Cell<Value, Int>;
-  using Found = std::conditional_t<std::is_same_v<Value, bool>, bool, Kept>;
+  using Found = FromCell<Value, Int>;
   const Kept* cells = static_cast<const Kept*>(columns.data[Slot]);
   if constexpr (Axes != kKeyed) {
     int64_t place = 0;

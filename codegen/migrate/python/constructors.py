@@ -48,7 +48,7 @@ def _of_type(context: Context, call: cst.Call) -> Creation | None:
     (meaning,) = meanings
     creation, device = Creation(call, call, "empty", Nature.CONSTANT, RULE, owner=()), "cpu"
     if meaning == "torch.Tensor":
-        verdict = _DEFAULT_TYPE if "tensor_type" in module.defaults else SAFE
+        verdict = _DEFAULT_TYPE if "tensor_type" in module.program.defaults else SAFE
         creation = creation.having(verdict, dtypes=default_dtypes(module))
     elif known := legacy_type(meaning):
         dtype, device = known
@@ -88,7 +88,8 @@ def _of_new(context: Context, call: cst.Call) -> Creation | None:
     if is_other or Kind.STRING in kinds or values.kind(receiver) not in (None, Kind.TENSOR):
         return None
     is_data = isinstance(receiver, cst.Attribute) and receiver.attr.value in ("data", "weight")
-    has_size = any((method_of(each.value) or "__")[1] == "size" for each in call.args)
+    sizes = (each.value for each in call.args if (method_of(each.value) or "__")[1] == "size")
+    has_size = any(map(values.kind, sizes))
     is_used_as_one = has_size or Kind.SIZE in kinds or follower in (*OVERWRITES, *CASTS)
     verdict = SAFE if values.kind(receiver) or is_data or is_used_as_one else _NO_TENSOR
     if verdict != SAFE and "torch" not in module.source.text:

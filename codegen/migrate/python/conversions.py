@@ -19,7 +19,9 @@ def fold_conversion(context: Context, creation: Creation, call: cst.Call) -> Cre
     if not (target := target_of(context, call)):
         return None
     _check(context, creation, call, target)
-    new = creation.having(next(_doubts(creation, target)), outer=call, rule=creation.rule or RULE)
+    new = creation.having(
+        next(_doubts(context, creation, target)), outer=call, rule=creation.rule or RULE
+    )
     if target.dtype:
         new = new.setting(context, "dtype", target.dtype).having(dtypes=target.dtypes)
     if target.device:
@@ -50,7 +52,7 @@ def _check(context: Context, creation: Creation, call: cst.Call, target: Target)
         raise Manual("A tensor of this dtype cannot require a gradient. Drop `requires_grad`.")
 
 
-def _doubts(creation: Creation, target: Target) -> Iterator[Verdict]:
+def _doubts(context: Context, creation: Creation, target: Target) -> Iterator[Verdict]:
     """How the result may differ, the gravest first."""
     nature = creation.nature
     if creation.has("requires_grad"):
@@ -59,7 +61,7 @@ def _doubts(creation: Creation, target: Target) -> Iterator[Verdict]:
         yield unsafe("Drawing in another dtype gives other numbers, or is refused.")
     if nature == Nature.RANDOM and target.device:
         yield unsafe("Each device has its own generator, so the numbers would change.")
-    if target.dtype and not casts_alike(creation, target.dtypes):
+    if target.dtype and not casts_alike(creation, target.dtypes, context.module.source.text):
         yield unsafe("Made in the other dtype, the values may round differently, or be refused.")
     if nature == Nature.COMPUTED and target.device:
         yield unsafe("Another device may round differently, or keep other strides.")
@@ -67,11 +69,17 @@ def _doubts(creation: Creation, target: Target) -> Iterator[Verdict]:
         yield unsafe("This factory may return an unpinned copy of what it allocates.")
     if creation.given("layout"):
         yield unsafe("The factory may not have this layout for the new dtype or device.")
-    for keyword in target.optional:
-        # The `device="cpu"` of a legacy constructor is what None means too, outside a `with`.
+    for keyword, value in target.optional:
         if creation.has(keyword) and (keyword == "dtype" or not creation.is_on_cpu):
             yield unsafe(f"If the new {keyword} is None, the old one would be lost.")
+        elif keyword == "device" and creation.is_on_cpu and _may_leave_cpu(context, value):
+            yield unsafe("If the device is None, the tensor would follow `with torch.device(...)`.")
     is_placed = creation.has("device") and not creation.is_on_cpu
     if target.keeps_gpu and (is_placed or creation.has_prototype):
         yield unsafe("A tensor stays on the GPU it is on, but the new one is on the current GPU.")
     yield target.verdict
+
+
+def _may_leave_cpu(context: Context, device: cst.BaseExpression) -> bool:
+    """None means the CPU too, until something sets another default."""
+    return bool(context.module.program.defaults - {"dtype"}) or context.values.shows_none(device)

@@ -31,7 +31,8 @@ def spelled(dtype: Dtype) -> Parts:
 
 def default_dtypes(module: Module) -> tuple[Dtype, ...]:
     """A library's user may choose float64. The narrower ones count once the program sets any."""
-    names = ("float32", "float64", *(("float16", "bfloat16") if module.defaults else ()))
+    is_set = module.program.defaults - {"device"}
+    names = ("float32", "float64", *(("float16", "bfloat16") if is_set else ()))
     return tuple(DTYPES_BY_NAME[each] for each in names)
 
 

@@ -6,7 +6,6 @@ libcst's analysis takes a hundred times as long as Python's own parser, which do
 import ast
 import re
 import warnings
-from itertools import compress
 from typing import NamedTuple
 
 from ..sources import Source
@@ -86,15 +85,22 @@ def _cut(parent: ast.AST, relevance: Relevance, lines: list[str]) -> None:
 
 
 def _header(function: ast.FunctionDef | ast.AsyncFunctionDef, relevance: Relevance) -> str:
-    """With only the parameters that are asked for, and of a default only that there is one."""
+    """With only the parameters that are asked for, and of a default only whether it is None."""
     arguments = function.args
     plain = (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)
     # The annotation of `*sizes` is not that of `sizes`.
     starred = [ast.arg(each.arg) for each in (arguments.vararg, arguments.kwarg) if each]
     wanted = (each for each in (*plain, *starred) if (function, each.arg) in relevance.asked)
     positional = (*arguments.posonlyargs, *arguments.args)
-    defaulted = {*positional[len(positional) - len(arguments.defaults) :]}
-    defaulted.update(compress(arguments.kwonlyargs, arguments.kw_defaults))
-    listed = ", ".join(ast.unparse(each) + "=None" * (each in defaulted) for each in wanted)
+    pairs = (
+        *zip(reversed(positional), reversed(arguments.defaults), strict=False),
+        *zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True),
+    )
+    defaults = {
+        each: "=None" if getattr(value, "value", ...) is None else "=..."
+        for each, value in pairs
+        if value
+    }
+    listed = ", ".join(ast.unparse(each) + defaults.get(each, "") for each in wanted)
     keyword = "def" if isinstance(function, ast.FunctionDef) else "async def"
     return f"{keyword} {function.name}({'*, ' * bool(listed)}{listed}):"

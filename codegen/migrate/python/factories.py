@@ -7,7 +7,7 @@ from ..sites import SAFE, Verdict, unsafe
 from .creation import Context, Creation, default_dtypes, keyword_of, positional
 from .kinds import Kind
 from .values import method_of
-from .vocabulary import DTYPES_BY_NAME, FACTORIES, Nature
+from .vocabulary import DTYPES_BY_NAME, FACTORIES, Nature, dtype_named
 
 _INT64 = (DTYPES_BY_NAME["int64"],)
 # Where the value stands among the arguments, and its keyword.
@@ -41,16 +41,16 @@ def factory_name(context: Context, call: cst.Call) -> str | None:
 
 
 def namesake_doubt(context: Context, call: cst.Call) -> Verdict:
-    """For `x.new(...)` and its kin, in a file that has a method of the same name."""
+    """For `x.new(...)` and its kin, in a program that has a method of the same name."""
     method = method_of(call)
-    if method and context.values.may_be_own(*method):
-        return unsafe(f"The file defines a `{method[1]}` too, so this may be no tensor's.")
+    if method and context.values.may_be_own(call):
+        return unsafe(f"The program defines a `{method[1]}` too, so this may be no tensor's.")
     return SAFE
 
 
 def named_dtype(context: Context, node: cst.BaseExpression) -> tuple[Dtype, ...]:
     home, _, name = context.module.names.meaning(node).rpartition(".")
-    return (DTYPES_BY_NAME[name],) if home == "torch" and name in DTYPES_BY_NAME else ()
+    return (dtype,) if home == "torch" and (dtype := dtype_named(name)) else ()
 
 
 def factory_creation(context: Context, call: cst.Call) -> Creation | None:

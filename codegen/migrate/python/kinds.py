@@ -61,7 +61,6 @@ TENSOR_METHODS = {
     *(each for each in FACTORIES if each.startswith("new_")),
 }
 KEEP_A_TENSOR = {*CASTS, *"to cuda cpu clone view reshape t sum mean expand squeeze".split()}
-OTHER_DTYPES = re.compile(r"float[48]_\w+|complex32|chalf|qu?int\w+")
 # What holds settings, whose `device` or `dtype` may be None or a legacy type. A tensor's never is.
 SETTINGS = re.compile(
     r"self|cls|[A-Z][a-z]\w*|\w*(?:args?|cfg|conf(?:ig)?|opt(?:ion)?s?|params|settings)"

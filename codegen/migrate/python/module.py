@@ -11,13 +11,12 @@ from ..sources import Source
 from .excerpt import Excerpt
 from .metadata import parents_of, positions_of
 from .names import Names
+from .program import Program
 
 
 class Module:
-    def __init__(self, source: Source, excerpt: Excerpt, defaults: frozenset[str]) -> None:
-        self.source, self._offsets = source, excerpt.offsets
-        # Which of torch's defaults the program sets anywhere: `dtype`, `tensor_type`.
-        self.defaults = defaults
+    def __init__(self, source: Source, excerpt: Excerpt, program: Program) -> None:
+        self.source, self._offsets, self.program = source, excerpt.offsets, program
         try:
             self._tree = cst.parse_module(excerpt.text)
         except (cst.ParserSyntaxError, cst.CSTValidationError):

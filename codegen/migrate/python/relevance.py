@@ -76,7 +76,7 @@ class Relevance:
         constructors, factories = self._hints.names
         is_converted = False
         while isinstance(node, ast.Call):
-            name = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+            name = _callee(node)
             if name in constructors or (is_converted and name in factories):
                 return True
             is_converted, node = name in CONVERSIONS, getattr(node.func, "value", node.func)
@@ -124,6 +124,10 @@ def _own_nodes(statement: ast.AST) -> Iterator[ast.AST]:
         waiting += (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.stmt))
 
 
+def _callee(call: ast.Call) -> str | None:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", None)
+
+
 def _names(node: ast.AST) -> Iterator[str]:
     return (each.id for each in ast.walk(node) if isinstance(each, ast.Name))
 
@@ -164,7 +168,7 @@ def _reads(binder: ast.stmt, name: str) -> Iterator[str]:
         node = waiting.pop()
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load):
             yield node.id
-        elif isinstance(node, ast.Call) and getattr(node.func, "id", "") not in ("min", "max"):
+        elif isinstance(node, ast.Call) and _callee(node) not in ("min", "max", "size"):
             waiting.append(node.func)
         elif isinstance(node, ast.Subscript) and not isinstance(binder, ast.AnnAssign):
             waiting.append(node.value)

@@ -1,22 +1,56 @@
 """Whether making given values in one dtype is the same as making them in another, and casting."""
 
 import math
+import re
 
 from ...schema.enums import DTYPES, Dtype
 from .creation import Creation
 from .values import Number
 from .vocabulary import Nature
 
+_NO_ZERO = "float8_e8m0fnu"
+_NO_CAST = re.compile(r"float4_\w+|qu?int\w+|bit\w*|u?int[1-7]")
+_NO_EYE = ("uint16", "uint32", "uint64", "complex32", "chalf")
 
-def casts_alike(creation: Creation, targets: tuple[Dtype, ...]) -> bool:
-    """No dtype at all, as the source or the target, stands for every dtype."""
-    sources, numbers = creation.dtypes, creation.numbers
-    if creation.name == "eye" and any(each.enumerator.startswith("UInt") for each in targets):
-        return False
-    if creation.nature == Nature.CONSTANT or (len(targets) == 1 and sources == targets):
+
+def casts_alike(creation: Creation, targets: tuple[Dtype, ...], text: str) -> bool:
+    """`text` is that of the file."""
+    if len(targets) == 1 and creation.dtypes == targets:
         return True
-    if creation.nature != Nature.GIVEN:
+    if any(_NO_CAST.fullmatch(each.name) for each in (*creation.dtypes, *targets)):
         return False
+    if any(_is_refused(creation, each) for each in targets) or _may_lose_zero(creation, text):
+        return False
+    if creation.nature != Nature.GIVEN:
+        return creation.nature == Nature.CONSTANT
+    return _given_alike(creation, _tabled(creation.dtypes), _tabled(targets))
+
+
+def _is_refused(creation: Creation, dtype: Dtype) -> bool:
+    """By the factory, though a cast can give it."""
+    if creation.name.endswith("tensor") and dtype.name == "uint64":
+        return any(isinstance(each, float) for each in creation.numbers or ())
+    return creation.name == "eye" and dtype.name in _NO_EYE
+
+
+def _may_lose_zero(creation: Creation, text: str) -> bool:
+    """A dtype that cannot be traced may be the one without a zero, in a file that names that."""
+    if re.search("ones|empty", creation.name):
+        return False
+    if creation.dtypes:
+        return any(each.name == _NO_ZERO for each in creation.dtypes)
+    return (creation.has("dtype") or creation.has_prototype) and _NO_ZERO in text
+
+
+def _tabled(dtypes: tuple[Dtype, ...]) -> tuple[Dtype, ...]:
+    return tuple(each for each in dtypes if each in DTYPES)
+
+
+def _given_alike(
+    creation: Creation, sources: tuple[Dtype, ...], targets: tuple[Dtype, ...]
+) -> bool:
+    """No dtype at all, as the source or the target, stands for every dtype."""
+    numbers = creation.numbers
     made, wanted = ({each.name for each in dtypes} for dtypes in (sources, targets))
     if creation.name == "arange":
         if (made, wanted) == ({"int64"}, {"float64"}):

@@ -12,6 +12,7 @@ from .excerpt import excerpt_of
 from .factories import factory_creation
 from .hints import Hints
 from .module import Module
+from .program import Program
 from .values import Values, method_of
 
 _MESSAGES = {
@@ -21,11 +22,11 @@ _MESSAGES = {
 }
 
 
-def sites_in(source: Source, hints: Hints, defaults: frozenset[str]) -> list[Site]:
+def sites_in(source: Source, hints: Hints, program: Program) -> list[Site]:
     excerpt = excerpt_of(source, hints)
     if not excerpt:
         return []
-    module = Module(source, excerpt, defaults)
+    module = Module(source, excerpt, program)
     context = Context(module, Values(module))
     folded: set[cst.Call] = set()
     # Inner calls first, so that a `Variable` which a creation takes in is no site of its own.

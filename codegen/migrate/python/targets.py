@@ -24,6 +24,7 @@ _BY_NAME = {"device": Kind.DEVICE, "dtype": Kind.DTYPE}
 
 _CUDA_NONE = unsafe("`cuda(None)` means the current GPU, but `device=None` does not.")
 _OTHER_GPU = unsafe("`x.type()` means the current GPU, but `x.device` the one that `x` is on.")
+_SUBCLASS = unsafe("The other tensor may be of a subclass, which the result would no longer be.")
 
 
 class Target(NamedTuple):
@@ -33,8 +34,8 @@ class Target(NamedTuple):
     device: Parts = ()
     pins: bool = False
     verdict: Verdict = SAFE
-    # The keywords whose values may be None, which would convert nothing.
-    optional: tuple[str, ...] = ()
+    # The keywords whose values may be None, which would convert nothing, with those values.
+    optional: tuple[tuple[str, cst.BaseExpression], ...] = ()
     # A legacy type leaves a tensor on the GPU that it is on.
     keeps_gpu: bool = False
 
@@ -100,7 +101,7 @@ def _to(
         (module.whole(dtype),) if dtype else (),
         named_dtype(context, dtype) if dtype else (),
         (module.whole(device),) if device else (),
-        optional=tuple(name for name, each in keywords.items() if context.values.may_be_none(each)),
+        optional=tuple(each for each in keywords.items() if context.values.may_be_none(each[1])),
     )
 
 
@@ -108,7 +109,8 @@ def _like(context: Context, tensor: cst.BaseExpression) -> Target:
     if not context.values.is_pure(tensor) or isinstance(tensor, cst.UnaryOperation):
         raise Manual("The other tensor would be evaluated twice. Give it a name, and run again.")
     span = context.module.whole(tensor)
-    return Target((span, ".dtype"), (), (span, ".device"))
+    verdict = _SUBCLASS if context.values.may_be_subclass(tensor) else SAFE
+    return Target((span, ".dtype"), (), (span, ".device"), verdict=verdict)
 
 
 def _cuda(context: Context, device: cst.BaseExpression) -> Target:

@@ -1,16 +1,16 @@
 """What can be told of an expression's value from its form, its bindings and their annotations."""
 
 import re
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import libcst as cst
 from libcst.metadata import Assignment, ImportAssignment
 
-from .kinds import CLASSES, FUNCTIONS, KEEP_A_TENSOR, OTHER_DTYPES, SETTINGS, TENSOR_METHODS, Kind
+from .kinds import CLASSES, FUNCTIONS, KEEP_A_TENSOR, SETTINGS, TENSOR_METHODS, Kind
 from .module import Module
-from .vocabulary import DTYPES_BY_NAME
+from .program import Namesake
+from .vocabulary import FACTORIES, dtype_named
 
 Number = bool | int | float
 
@@ -25,8 +25,9 @@ _LITERALS: dict[type[cst.CSTNode], Kind] = {
     cst.Tuple: Kind.SEQUENCE,
     cst.Dict: Kind.OTHER,
 }
-# The methods that would be taken for a sign of a tensor.
-_NAMESAKE = re.compile(r"def[ \t]+(size(?=\(\s*self\s*\))|new\w*(?=\(\s*(?:self|cls)\b))")
+_PLAIN = frozenset(
+    f"torch.{each}" for each in FACTORIES if not each.endswith(("_like", "as_tensor", "normal"))
+)
 _WHOLE_OPERATORS = (cst.Add, cst.Subtract, cst.Multiply, cst.FloorDivide, cst.Modulo)
 _WHOLE_UPDATES = (cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.FloorDivideAssign)
 
@@ -36,6 +37,16 @@ def _agreed(kinds: Iterable[Kind | None]) -> Kind | None:
     if distinct == {Kind.DEVICE, Kind.STRING}:
         return Kind.DEVICE
     return distinct.pop() if len(distinct) == 1 else None
+
+
+def _is_none(node: cst.CSTNode | None) -> bool:
+    return isinstance(node, cst.Name) and node.value == "None"
+
+
+def _is_optional(module: Module, annotation: cst.Annotation | None) -> bool:
+    return bool(
+        annotation and re.search(r"\b(?:Optional|None)\b", module.code(annotation.annotation))
+    )
 
 
 def method_of(node: cst.CSTNode | None) -> tuple[cst.BaseExpression, str] | None:
@@ -102,7 +113,7 @@ class Values:
 
     def _of_attribute(self, node: cst.Attribute) -> Kind | None:
         module, _, name = self._module.names.meaning(node).rpartition(".")
-        if module == "torch" and (name in DTYPES_BY_NAME or OTHER_DTYPES.fullmatch(name)):
+        if module == "torch" and dtype_named(name):
             return Kind.DTYPE
         if module == "torch":
             return Kind.FLOAT if name in ("inf", "nan", "pi") else None
@@ -123,10 +134,10 @@ class Values:
             )
             return Kind.OTHER if is_own_class else FUNCTIONS.get(meaning)
         receiver, name = method
-        if name == "size" and not node.args and self.may_be_own(receiver, name):
+        if self.may_be_own(node):
             return None
         if name == "size":
-            return Kind.INT if node.args else Kind.SIZE
+            return self._of_size(node.args[0]) if node.args else Kind.SIZE
         if name in ("numel", "dim"):
             return Kind.INT
         if name in TENSOR_METHODS:
@@ -136,14 +147,49 @@ class Values:
             return owner if owner == (Kind.STRING if name == "format" else Kind.TENSOR) else None
         return Kind.ARRAY if name in ("numpy", "astype") else None
 
-    def may_be_own(self, receiver: cst.BaseExpression, method: str) -> bool:
-        """Whether calling the method on it may reach one that the file defines."""
-        return method in self._methods and self.kind(receiver) != Kind.TENSOR
+    def _of_size(self, dim: cst.Arg) -> Kind | None:
+        """`x.size(None)` is `x.size()`."""
+        if _is_none(dim.value):
+            return Kind.SIZE
+        return None if dim.star or self.shows_none(dim.value) else Kind.INT
 
-    @cached_property
-    def _methods(self) -> frozenset[str]:
-        """From the whole text, since only an excerpt is parsed."""
-        return frozenset(_NAMESAKE.findall(self._module.source.text))
+    def may_be_own(self, call: cst.Call) -> bool:
+        """Whether a call of a tensor's method may reach a function that the program defines."""
+        if not (method := method_of(call)):
+            return False
+        (receiver, name), module = method, self._module
+        homes = (True, False) if module.names.meaning(receiver) else (True,)
+        forms = (Namesake(name, is_method, bool(call.args)) for is_method in homes)
+        return not module.program.namesakes.isdisjoint(forms) and self.kind(receiver) != Kind.TENSOR
+
+    def may_be_subclass(self, tensor: cst.BaseExpression) -> bool:
+        """Of `Tensor`, and one that passes its class on. What a factory makes from sizes is not."""
+        return self._module.program.has_subclass and not all(
+            isinstance(each, cst.Call) and self._module.names.meaning(each.func) in _PLAIN
+            for each in self._origins(tensor)
+        )
+
+    def shows_none(self, node: cst.BaseExpression) -> bool:
+        """Whether the code says that it can be None, in a value, a default or an annotation."""
+        return any(
+            _is_none(each.default) or _is_optional(self._module, each.annotation)
+            if isinstance(each, cst.Param)
+            else _is_none(each)
+            for each in self._origins(node)
+        )
+
+    def _origins(self, node: cst.BaseExpression) -> Iterator[cst.CSTNode]:
+        """The expressions and parameters that its value may come from, through names."""
+        names = self._module.names
+        found: list[cst.CSTNode] = [node]
+        for each in found:
+            if isinstance(each, cst.IfExp):
+                found += (each.body, each.orelse)
+            elif isinstance(each, cst.Name) and (bindings := names.bindings(each.value, each)):
+                found += {names.assigned(one) or one.node for one in bindings}.difference(found)
+                yield from [each] * any(one.node is each for one in bindings)
+            else:
+                yield each
 
     def _of_name(self, node: cst.Name) -> Kind | None:
         if node.value in self._module.names.unseen:
@@ -173,7 +219,7 @@ class Values:
         if isinstance(binding, ImportAssignment):
             names = (each.name for each in binding.get_qualified_names_for(binding.name))
             is_dtype = all(
-                each.removeprefix("torch.") in DTYPES_BY_NAME and "." in each for each in names
+                dtype_named(each.removeprefix("torch.")) and "." in each for each in names
             )
             return Kind.DTYPE if is_dtype else None
         parent = module.parent(node)

@@ -11,6 +11,7 @@ RULE = "variable"
 
 _NAMES = ("torch.autograd.Variable", "torch.autograd.variable.Variable")
 _MAY_BE_NONE = unsafe("`Variable(None)` gives an empty tensor, but `None.detach()` fails.")
+_SUBCLASS = unsafe("`Variable` gives a plain tensor, but `detach` keeps a subclass.")
 _POSTFIX = (cst.Name, cst.Attribute, cst.Call, cst.Subscript)
 
 
@@ -43,6 +44,8 @@ def fold_variable(context: Context, creation: Creation, call: cst.Call) -> Creat
     )
     if tensor is not creation.outer or may_be_old or may_have_grad:
         return None
+    if creation.has_prototype and context.module.program.has_subclass:
+        return None
     folded = creation.having(outer=call, rule=creation.rule or RULE)
     if not grad:
         return folded
@@ -60,6 +63,7 @@ def variable_site(context: Context, call: cst.Call) -> Site:
     parts += (".requires_grad_(", *flag, ")") if grad else ()
     callee = module.names.meaning(tensor.func) if isinstance(tensor, cst.Call) else ""
     is_tensor = callee.startswith("torch.") or context.values.kind(tensor) == Kind.TENSOR
-    safety, reason = SAFE if is_tensor else _MAY_BE_NONE
+    verdict = _SUBCLASS if context.values.may_be_subclass(tensor) else SAFE
+    safety, reason = verdict if is_tensor else _MAY_BE_NONE
     message = reason or "`Variable(x)` is `x.detach()`."
     return Site(span, RULE, safety, message, finish(module, call, span, parts))

@@ -1,5 +1,6 @@
 """The names in torch's Python API that the rules know. The filter reads this without libcst."""
 
+import re
 from enum import Enum, auto
 
 from ...schema.enums import DTYPES, MEMBERS, Dtype
@@ -33,6 +34,7 @@ FACTORIES = {name: nature for nature, names in _NAMES.items() for name in names.
 DTYPES_BY_NAME = {
     name: each for name, each in MEMBERS["ScalarType"].items() if isinstance(each, Dtype)
 }
+_OTHER_DTYPES = re.compile(r"float[48]_\w+|complex32|chalf|qu?int\w+|bit(?:s\d\w*)?|u?int[1-7]")
 _LEGACY = [
     each for each in DTYPES if each.group != "complex" and not each.enumerator.startswith("UInt")
 ]
@@ -52,6 +54,13 @@ OVERWRITES = (
     "copy_",
 )
 CONVERSIONS = (*CASTS, "to", "cuda", "cpu", "type", "type_as", "pin_memory")
+
+
+def dtype_named(name: str) -> Dtype | None:
+    """Of one in the group "other", nothing but the name is known."""
+    if _OTHER_DTYPES.fullmatch(name):
+        return Dtype(name, "", -1, group="other", element="", size=0, limits=(0, 0, 0))
+    return DTYPES_BY_NAME.get(name)
 
 
 def legacy_type(name: str) -> tuple[Dtype, str] | None:

@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,9 @@ PROGRAM = Path(__file__).with_name("program.txt").read_text()
 
 VALUES = "0 1 True 2 -1 127 300 2049 70000 16777217 0.5 -0.0 0.1 1.5 1e-7 1e6 float('inf')".split()
 DTYPES = "bool uint8 int8 int32 int64 float16 bfloat16 float32 float64 complex64".split()
+RARE_DTYPES = """
+    uint16 uint64 complex32 float8_e4m3fn float8_e5m2 float8_e4m3fnuz float8_e5m2fnuz
+    float8_e8m0fnu""".split()
 
 
 @pytest.fixture(autouse=True)
@@ -79,10 +83,20 @@ def outcome(code, names):
 @pytest.mark.parametrize("seed", seeds(1))
 def test_safe_rewrites_of_random_expressions_give_the_same_values(seed, tmp_path):
     generator = random.Random(seed)
-    old = [random_expression(generator) for _ in range(1500)]
+    assert_same_values(tmp_path, [random_expression(generator) for _ in range(1500)], 500)
+
+
+def test_safe_casts_to_and_from_rare_dtypes_give_the_same_values(tmp_path):
+    calls = "zeros(2 ones(2 eye(2 arange(3 full((1,),0 full((1,),100 tensor([1] tensor([0.75]"
+    forms = ("torch.{}).to(torch.{})", "torch.{}, dtype=torch.{}).float()")
+    triples = product(forms, calls.split(), RARE_DTYPES)
+    assert_same_values(tmp_path, [form.format(*rest) for form, *rest in triples], 50)
+
+
+def assert_same_values(tmp_path, old, least_changed):
     new = migrated(tmp_path, "a.py", "\n".join(["import torch", "n = 3", *old]))[0].splitlines()[2:]
     changed = [(a, b) for a, b in zip(old, new, strict=True) if a != b]
-    assert len(changed) > 500
+    assert len(changed) > least_changed
     like = type("Like", (), {name: torch.ones(2, dtype=getattr(torch, name)) for name in DTYPES})
     names = {"torch": torch, "like": like, "n": 3}
     for default in (torch.float32, torch.float64):

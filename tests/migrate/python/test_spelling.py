@@ -5,7 +5,7 @@ import pytest
 from opmint.migrate.python import rules
 from opmint.migrate.python.excerpt import whole
 from tests.migrate.python.test_behaviour import PROGRAM
-from tests.support.migration import migrated, run, write
+from tests.support.migration import migrate, migrated, run, write
 
 HEAD = "import torch\n"
 
@@ -119,6 +119,11 @@ def test_what_is_no_site(code, tmp_path):
         ("torch.ones_like(x).type(torch.cuda.FloatTensor)", "unsafe"),
         ("torch.set_default_tensor_type(t); torch.Tensor(1, 2)", "unsafe"),
         ("torch.set_default_dtype(d); torch.tensor([0.1]).float()", "unsafe"),
+        ("torch.zeros(1).to(torch.qint8)", "unsafe"),
+        ("torch.zeros(1).to(torch.bits8)", "unsafe"),
+        ("torch.zeros(1, dtype=torch.float4_e2m1fn_x2).float()", "unsafe"),
+        ("torch.zeros(1, dtype=torch.uint4).float()", "unsafe"),
+        ("torch.zeros_like(x.view(torch.float8_e8m0fnu)).float()", "unsafe"),
         ("torch.ones(1, pin_memory=True).cuda()", "manual"),
         ("torch.ones(1, dtype=torch.int8).to(self.config.dtype)", "unsafe"),
         ("def f(d: torch.device = None):\n    torch.ones(2).cuda(d)", "unsafe"),
@@ -152,9 +157,58 @@ def test_cutting_a_file_down_changes_no_result(tmp_path, monkeypatch):
         ("new_zeros(self, n)", "{}.new_zeros(2).long()"),
         ("new(self, n)", "{}.new(2).zero_()"),
         ("size(self)", "torch.LongTensor({}.size()).fill_(2)"),
+        ("size(self, dim: Union[int, None] = None)", "torch.LongTensor({}.size()).fill_(2)"),
+        ("size(\n  self,\n  key,\n)", "torch.LongTensor({}.size(0)).fill_(2)"),
+        ("new(n)", "{}.new(2).zero_()"),
     ],
 )
-def test_a_method_of_the_files_own_is_not_taken_for_a_tensors(method, call, tmp_path):
-    lines = (f"class Pool:\n    def {method}: ...", "x = torch.ones(2)", *map(call.format, "px"))
-    _, sites = migrated(tmp_path, "a.py", HEAD + "\n".join(lines))
-    assert [(each["line"], each["safety"]) for each in sites] == [(5, "unsafe"), (6, "safe")]
+@pytest.mark.parametrize("home", ["a.py", "pool.py"])
+def test_a_method_of_the_programs_own_is_not_taken_for_a_tensors(home, method, call, tmp_path):
+    files = {"a.py": HEAD + "\n".join(("x = torch.ones(2)", *map(call.format, "px"), ""))}
+    files[home] = files.get(home, "") + f"class Pool:\n    def {method}: ..."
+    write(tmp_path, files)
+    sites = migrate(tmp_path)
+    assert [(each["line"], each["safety"]) for each in sites] == [(3, "unsafe"), (4, "safe")]
+
+
+SIZED = "torch.LongTensor(x.size(0)).fill_(2)"
+MOVED = "torch.LongTensor([1]).to(device)"
+SUBCLASS = "class Image(torch.Tensor):\n    pass"
+
+
+@pytest.mark.parametrize(
+    ("other_file", "code", "safety"),
+    [
+        ("class A:\n    def size(self): ...", SIZED, "safe"),
+        ("class A:\n    @size.setter\n    def size(self, n): ...", SIZED, "safe"),
+        ("def size(n): ...", SIZED, "safe"),
+        ("def new(n): ...", "import b; b.new(2).zero_()", "unsafe"),
+        ("", MOVED, "safe"),
+        ("", f"def f(device=None): {MOVED}", "unsafe"),
+        ("", f"def f(device='cpu'): {MOVED}", "safe"),
+        ("with torch.cuda.device(device), autocast(device): ...", MOVED, "safe"),
+        ("with no_grad(), torch.device('meta'): ...", MOVED, "unsafe"),
+        ("with (\n    no_grad(),\n    self.device,\n): ...", MOVED, "unsafe"),
+        ("meta = torch.device('meta')\nwith meta: ...", MOVED, "unsafe"),
+        ("torch.set_default_device(0)", MOVED, "unsafe"),
+        ("torch.set_default_device(0)", "torch.tensor([0.1]).float()", "safe"),
+        (SUBCLASS, "torch.zeros(1).type_as(x)", "unsafe"),
+        (SUBCLASS, "def f(x: torch.Tensor): torch.zeros(1).to(x)", "unsafe"),
+        (SUBCLASS, "torch.autograd.Variable(torch.zeros_like(x))", "unsafe"),
+        (SUBCLASS, "x = torch.ones(1); torch.zeros(1).type_as(x)", "safe"),
+        (SUBCLASS, "for x in xs: torch.zeros(1).type_as(x)", "unsafe"),
+        (SUBCLASS, "torch.zeros_like(x).to(x.device)", "safe"),
+        ("from torchvision import tv_tensors", "torch.zeros(1).type_as(x)", "unsafe"),
+        ("class Weight(nn.Parameter): ...", "torch.zeros(1).type_as(x)", "safe"),
+        (
+            f"{SUBCLASS}\n\n    __torch_function__ = torch._C._disabled_torch_function_impl",
+            "torch.zeros(1).type_as(x)",
+            "safe",
+        ),
+    ],
+)
+def test_what_another_file_shows_decides(other_file, code, safety, tmp_path):
+    write(tmp_path, {"b.py": other_file})
+    _, sites = migrated(tmp_path, "a.py", HEAD + code)
+    assert {"safe", *(each["safety"] for each in sites)} == {"safe", safety}
+    assert sites

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..sites import Manual
-from .calls import Call, call_at, is_called, is_member, whole_name
+from .calls import Call, call_at, is_called, is_member, may_be_called, whole_name
 from .declarations import declared_at, resolve
 from .factories import Factories
 from .families import Family, Places
@@ -53,7 +53,7 @@ def _is_unrelated(unit: Unit, name: str, offset: int) -> bool:
         line = unit.source.line_around(offset)
         return bool(re.search(r"#\s*(?:include|pragma|error)", unit.code[line.start : offset]))
     if is_member(unit, offset):
-        return not is_called(unit, offset)
+        return not may_be_called(unit, offset)
     parent = whole_name(unit.node_at(offset)).parent
     if parent and parent.type in ("using_declaration", "field_initializer"):
         return True

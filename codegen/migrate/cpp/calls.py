@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from ..edits import Span
 from ..sites import Manual
+from .shadows import outside_brackets
 from .unit import Unit, field
 
 # `TensorOptions options(device);` parses as a function that has a parameter of type `device`.
@@ -15,8 +16,10 @@ NAMES = frozenset(
 )
 _NAME_PARTS = ("qualified_identifier", "template_function", "template_method", "dependent_name")
 _TEMPLATE = re.compile(r"<.*>", re.DOTALL)
-_INNERMOST_TEMPLATE = re.compile(r"<[^<>]*>")
-_OPENER = re.compile(r"\w+[\s\\]*(?:<[^;{}()]{0,200}>[\s\\]*)?\(")
+# Template arguments may have brackets of their own: `f<decltype(g(x))>(`.
+_BRACKETED = r"\((?:[^;()]|\((?:[^;()]|\([^;()]*\))*\))*\)|\{\}"
+_OPENER = re.compile(rf"\w+[\s\\]*(?:<(?:[^;{{}}()]|{_BRACKETED}){{0,1000}}?>[\s\\]*)?\(")
+_ANGLE = re.compile(r"\w+[\s\\]*<")
 _PIECE = re.compile(r"[(){}\[\],]")
 _QUALIFIER = re.compile(r"(?:::\s*)?(?:\b\w+\s*::\s*)*\Z")
 
@@ -40,8 +43,7 @@ class Call(NamedTuple):
 
 def parts_of(name: str) -> tuple[str, ...]:
     """`::at::symint::zeros<T>` gives `("at", "symint", "zeros")`."""
-    while "<" in name and (shorter := _INNERMOST_TEMPLATE.sub("", name)) != name:
-        name = shorter
+    name = outside_brackets(name) if "<" in name else name
     return tuple(part.split()[-1] for part in name.split("::") if part.strip()) or ("",)
 
 
@@ -94,6 +96,11 @@ def whole_name(token: Node) -> Node:
 def is_called(unit: Unit, offset: int) -> bool:
     """Whether parentheses follow the word there. They also do in a declaration."""
     return bool(_OPENER.match(unit.code, offset))
+
+
+def may_be_called(unit: Unit, offset: int) -> bool:
+    """Also where what follows may be template arguments that cannot be read."""
+    return is_called(unit, offset) or bool(_ANGLE.match(unit.code, offset))
 
 
 def is_member(unit: Unit, offset: int, or_qualified: bool = False) -> bool:

@@ -126,12 +126,15 @@ def specifiers_of(unit: Unit, declaration: Node) -> str:
 
 
 def scope_at(unit: Unit, offset: int) -> tuple[str, ...]:
-    """The namespaces and classes around a place, outermost first."""
+    """The namespaces and classes around a place, outermost first. `void my::f()` is in `my`."""
     names: tuple[str, ...] = ()
     for node in ancestors(unit.node_at(offset)):
         is_scope = node.type == "namespace_definition" or node.type in _CLASSES
         if is_scope and (name := node.child_by_field_name("name")):
             names = (*parts_of(unit.text(name)), *names)
+        elif node.type == "function_definition" and offset >= field(node, "body").start_byte:
+            declarator = unit.text(field(node, "declarator")).partition("(")[0]
+            names = (*parts_of(declarator.lstrip("*& "))[:-1], *names)
     return names
 
 

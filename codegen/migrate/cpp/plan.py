@@ -14,7 +14,8 @@ from .unit import Unit
 
 # The name in a call that has arguments, in reversed text. There the pattern begins at the bracket,
 # which is many times faster than trying it at each letter.
-_CALLEE = re.compile(r"\((?<!\)\()[\s\\]*(?:>[\w:\s]*<|/\*.*?\*/\s*)?(\w+)")
+_CALLEE = re.compile(r"\((?<!\)\()[\s\\]*(?:/\*.*?\*/\s*)?(\w+)")
+_TEMPLATE = re.compile(r"<[\s\\]*(\w+)")
 # What gives a call away even in a file that is only included by those that include torch.
 _TELLS = ("ptions", "opts", "new_", "_like")
 _IN_MACRO = re.compile(r"define\b(?:.*\\\r?\n)*?.*?\b(?:at|torch)::")
@@ -32,7 +33,9 @@ def plan_cpp(
 
     def sites_in(unit: Unit) -> list[Site]:
         text = unit.source.text
-        called = [names[each] for each in names.keys() & _CALLEE.findall(text[::-1])]
+        backwards = text[::-1]
+        found = (*_CALLEE.findall(backwards), *_TEMPLATE.findall(backwards))
+        called = [names[each] for each in names.keys() & found]
         may_be_torchs = called and (
             has_registry
             or speaks_of_torch(unit)

@@ -61,6 +61,10 @@ def in_function(body):
             f"at::Tensor t(at::ones(n, at::kInt, {NONE}, {NONE}, {NONE}));",
         ),
         (
+            "at::symint::ones<If<a, decltype(g(n))>>(n, x.options().dtype(kInt));",
+            f"at::symint::ones<If<a, decltype(g(n))>>(n, kInt, {OF_X});",
+        ),
+        (
             "#if A\nat::ones(n, x.options().dtype(kInt));\n#endif",
             f"#if A\nat::ones(n, kInt, {OF_X});\n#endif",
         ),
@@ -115,6 +119,7 @@ DEFINED = MAKE + " { return g(o); }\n"
     [
         (MAKE + ";", "definition is not in the given paths"),
         (DEFINED + 'void b() { m.def("make", &make); }', "other than in a call"),
+        (DEFINED + "void b() { p.make<T{1}>(at::kInt); }", "other than in a call"),
         (DEFINED + "void b() { REGISTER(make); }", "other than in a call"),
         (DEFINED + "#define CALL(x) ma##x(at::kInt)", "paste its name"),
         (DEFINED + "void b() { make(at::kInt); // opmint: ignore\n}", "is silenced"),
@@ -205,6 +210,26 @@ def test_the_shipped_schemas_are_those_of_the_installed_torch():
         ("void f() { my::at::ones(n, o); }", None),
         ("namespace my { namespace a = at; void f() { a::ones(n, o); } }", None),
         ("namespace my { using namespace at; void f() { ones(n, ::at::kInt); } }", None),
+        ("void my::f() { at::ones(n, o); }", None),
+        ("template <class T = int> T my::S<T>::f() const { if (c) { at::ones(n, o); } }", None),
+        ("my::S::S() : a{1}, b(at::ones(n, o)) { at::ones(n, o); }", None),
+        ("my::S::~S() { at::ones(n, o); }", None),
+        ("bool my::operator==(A, B) { at::ones(n, o); }", None),
+        ("struct my::S : Base { int a; void f() { at::ones(n, o); } };", None),
+        ("int my::count = at::ones(n, o);", None),
+        ('extern "C" { void my::inner::f() { at::ones(n, o); } }', None),
+        ("using namespace my; void S::f() { at::ones(n, o); }", None),
+        *(
+            (code.replace("@", "at::ones(n, {})"), " at::ones(n, {0}, {0}, {0}, {0})")
+            for code in (
+                "void my::f() {} void g() { @; }",
+                "my::T g(my::T t = my::make()) { my::f( @); }",
+                "auto g() -> my::T { @; }",
+                "struct S : my::Base { void f() { @; } };",
+                "auto t = my::make( @);",
+                "void f() { using namespace my; } void g() { @; }",
+            )
+        ),
         ("namespace my { void f() { torch::ones(n, {}); } }", "::at::ones(n, {0}, {0}, {0}, {0})"),
         ("namespace my { void f() { ::at::ones(n, {}); } }", "::at::ones(n, {0}, {0}, {0}, {0})"),
         ("namespace my {} void f() { at::ones(n, {}); }", " at::ones(n, {0}, {0}, {0}, {0})"),
@@ -231,6 +256,18 @@ def test_a_nested_namespace_is_not_torchs(opening, old, new, tmp_path):
 def test_a_nested_namespace_hides_nothing_before_it(tmp_path):
     old = "namespace my {\nT t = at::ones(n, {});\nnamespace at {}\nT u = at::ones(n, {});\n}\n"
     assert [each["line"] for each in migrated(tmp_path, "a.cpp", old)[1]] == [2]
+
+
+def test_a_definition_outside_its_namespace_looks_there_first(tmp_path):
+    old = (
+        "namespace my { T ones(int n, at::TensorOptions o) {} }\nusing namespace at;\n"
+        "void my::f() { ones(1, at::kInt); }"
+    )
+    _, sites = migrated(tmp_path, "a.cpp", old)
+    assert [(each["rule"], each["safety"]) for each in sites] == [
+        ("options-parameter", "safe"),
+        ("options-argument", "safe"),
+    ]
 
 
 def test_a_call_that_may_be_torchs_or_the_programs_is_reported(tmp_path):

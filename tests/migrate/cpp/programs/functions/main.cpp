@@ -15,6 +15,8 @@ at::Tensor make(at::ScalarType) { return at::ones({2}); }
 } // namespace two
 struct Set {
   void insert(const at::TensorOptions& options) { show(at::ones({3}, options)); }  // safe
+  template <typename T, int N = 1>
+  at::Tensor sized(const at::TensorOptions& options) { return at::ones({N}, options); }  // safe
 };
 
 int main() {
@@ -24,6 +26,8 @@ int main() {
   devices.insert(at::Device(at::kCPU));
   auto set = std::make_unique<Set>();
   set->insert(at::kInt);  // safe
+  show(set->sized<decltype(calls)>(at::kInt));  // safe
+  show(set->template sized<std::vector<int>, sizeof(int)>(at::kInt));  // safe
   using namespace lib;
   const auto x = at::ones({2}).to(at::kHalf);
   float data[2] = {};
@@ -50,6 +54,7 @@ int main() {
   show(buffer(1, at::kInt));
   show(buffer(1, x.options()));  // safe
   show(filled<int>(3, at::kShort));  // safe
+  show(lib::filled<decltype(x.dim())>(3, x.options()));  // safe
   const Zeros zeros(x.options());
   const Pool& pool = zeros;
   show(pool.take(2, at::dtype(at::kByte)));  // safe

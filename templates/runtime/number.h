@@ -52,6 +52,16 @@ struct Exact {
   OPMINT_INLINE Exact after(const Exact& a) const { return unless(a.failed(), a.fault); }
   OPMINT_INLINE Exact after(const Exact& a, const Exact& b) const { return after(b).after(a); }
 
+  // Member by member, so that neither has to be in memory, where the compiler forgets its kind.
+  OPMINT_INLINE static Exact either(bool first, const Exact& a, const Exact& b) {
+    const auto pick = [first](auto x, auto y) { return first ? x : y; };
+    Exact result = pick(a.whole, b.whole);
+    result.parts = {pick(a.parts.real, b.parts.real), pick(a.parts.imag, b.parts.imag)};
+    result.kind = pick(a.kind, b.kind);
+    result.fault = pick(a.fault, b.fault);
+    return result;
+  }
+
   OPMINT_INLINE static Exact integer(int128 value, bool overflowed = false) {
     return Exact(value).unless(overflowed || (Bits == 64 && !fits_64(value)), Fault::Overflow);
   }

@@ -45,7 +45,7 @@ struct Checked {
   }
 
   OPMINT_INLINE static Value select(In condition, In a, In b) {
-    return (condition.holds() ? a : b).after(condition);
+    return Value::either(condition.holds(), a, b).after(condition);
   }
   OPMINT_INLINE static Value select_stored(In condition, In a, In b) {
     return select(condition, a, b);

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ..kernel.cases import has_hard_asserts
 from ..kernel.ir import BEFORE, INTEGER, INVARIANT, Kind, Loop, Node
 from ..kernel.precision import Precision
 from ..kernel.schedule import Schedule, is_inline
@@ -120,7 +121,10 @@ def _files(
             **common,
             axes=schedule.kernel.grid.axes,
             has_ranges=schedule.has_ranges,
-            slots=printer.lockstep.slots if printer.lockstep else 0,
+            has_hard_asserts=has_hard_asserts(schedule),
+            slots=printer.lockstep.slots,
+            ragged=[turn.is_ragged for turn in printer.lockstep.turns.values()],
+            fetches=len(printer.fetches),
             is_padded=printer.is_padded,
             reads_tensors=any(node.op == "read" for node in schedule.uses),
             has_edges=bool(printer.edges),
@@ -135,14 +139,22 @@ def _files(
                     for node in schedule.captures
                     for member in _LISTS_IN.get(node.kind, ())
                 ],
-                "each_tensor": [
-                    printer.name(node) for node in schedule.captures if node.kind is Kind.ELEMENTS
-                ],
+                "each_tensor": list(_tensors(schedule, printer)),
             },
             body=loads + printer.shared_statements() + _nest(schedule, printer, 0),
         )
         yield f"csrc/kernels/{stem}.h", header
         yield f"csrc/kernels/{stem}.cu", render("kernel.cu", **common)
+
+
+def _tensors(schedule: Schedule, printer: Printer) -> Iterator[str]:
+    """Each with how the CPU reads it."""
+    reads = (node for node in schedule.uses if node.op == "read")
+    in_place = {node.args[0] for node in reads if node not in printer.fetches}
+    for node in schedule.captures:
+        if node.kind is Kind.ELEMENTS:
+            how = "Singly" if node in in_place else "Fetched"
+            yield f"{printer.name(node)}, opmint::Read::{how}"
 
 
 def _tables(printer: Printer) -> Iterator[str]:

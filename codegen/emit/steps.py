@@ -1,6 +1,7 @@
 """Prints a scheduled kernel as C++ statements."""
 
 from ..kernel.cases import cases
+from ..kernel.fetches import fetches
 from ..kernel.ir import (
     BEFORE,
     INTEGER,
@@ -39,8 +40,8 @@ _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
 ANCHOR, LANE = "anchor", "lane"
 _OWN_NAMES = f"""{ANCHOR} {LANE} args call each_list each_tensor grid has_complex is_complex hoist
-py run shape switches visit kAxes kHasEdges kHasRanges kIsPadded kLeast kReadsTensors kSlots
-kSwitches""".split()
+py run shape switches visit kAxes kFetches kHasEdges kHasHardAsserts kHasRanges kIsPadded kLeast
+kReadsTensors kSlots kSwitches Tables Turns""".split()
 # Among the fields, the key of the seed, which no argument can have.
 SEED = ""
 _LONGEST_INLINED = 60
@@ -60,11 +61,11 @@ class Printer:
         self.tables = tables(schedule)
         self._shared = shared_steps(schedule)
         self.lockstep = lockstep(schedule, self._shared, self.tables)
-        self._together = self.lockstep.loop if self.lockstep else None
-        self._kept = self.lockstep.kept if self.lockstep else {}
+        turns = self.lockstep.turns
         # Whether lanes past the end of a row may be computed, where a `range` could be any length.
-        self.is_padded = bool(self.lockstep) or not loops_of_elements(schedule, self._shared)
-        self.relaxed = relaxed_calls(schedule, self._together) if self.is_padded else {}
+        self.is_padded = bool(turns) or not loops_of_elements(schedule, self._shared)
+        self.relaxed = relaxed_calls(schedule, turns) if self.is_padded else {}
+        self.fetches = fetches(schedule, self._shared, self.tables) if self.is_padded else []
         columns = ((node, table) for table in self.tables for node in table.columns)
         self._columns = {node: (slot, table) for slot, (node, table) in enumerate(columns)}
         self._keys = [table.over for table in self.tables if isinstance(table.over, Node)]
@@ -75,7 +76,9 @@ class Printer:
         }
         self._in_waves = {side for each in self._waves for side in each.args[1:]}
         self.edges = edges(schedule)
-        self._cases = cases(schedule)
+        self._cases: dict[Node, dict[int, Node]] = {}
+        for number, (value, bound) in enumerate(cases(schedule)):
+            self._cases.setdefault(value, {})[number] = bound
         self._untested: dict[Node, str] = {}
         # Whether the innermost statements so far need to know their place in a vector.
         self.uses_lane = False
@@ -157,7 +160,7 @@ class Printer:
 
     def _define(self, node: Node, stage: int) -> list[str]:
         is_marked = any(
-            node in each for each in (self._columns, self._cases, self._keys, self._kept)
+            node in each for each in (self._columns, self._cases, self._keys, self.lockstep.kept)
         )
         if is_inline(node) or node in self._in_waves or (node.op in _VARIABLES and not is_marked):
             return []
@@ -173,9 +176,8 @@ class Printer:
         return [f"const {_declared_type(node, stage)} {self.name(node)} = {text};"]
 
     def _marked(self, node: Node, text: str) -> str:
-        if node in self._cases:
-            case = f"opmint::Case<{list(self._cases).index(node)}>()"
-            text = f"py.tested({text}, {self.text(self._cases[node])}, {case})"
+        for number, bound in self._cases.get(node, {}).items():
+            text = f"py.tested({text}, {self.text(bound)}, opmint::Case<{number}>())"
         is_innermost = (
             node.stage == self._schedule.kernel.grid.axes - 1 and node not in self._shared
         )
@@ -187,8 +189,9 @@ class Printer:
             passed = [f"opmint::Column<{slot}, {axes_of(table)}>()", text, *[LANE] * is_innermost]
             passed += [self.text(table.over)] if isinstance(table.over, Node) else []
             text = f"grid.table({', '.join(passed)})"
-        if node in self._kept:
-            text = f"grid.kept({self._kept[node]}, {text}, {LANE})"
+        if node in self.lockstep.kept:
+            turn, slot = self.lockstep.kept[node]
+            text = f"grid.kept(opmint::Slot<{turn}, {slot}>(), {text}, {LANE})"
         return text
 
     def _given(self, node: Node) -> str | None:
@@ -251,6 +254,10 @@ class Printer:
         if node in self.relaxed:
             is_rough = self.relaxed[node] is Precision.ROUGH
             arguments.append("opmint::Rough()" if is_rough else "opmint::Vector()")
+        if node in self.fetches:
+            self.uses_lane = True
+            passed = ["py", str(self.fetches.index(node)), LANE, *arguments]
+            return f"grid.fetched({', '.join(passed)})", _ATOM
         if is_stored_choice(self._schedule, node) and node not in self._columns:
             return f"py.select_stored({', '.join(arguments)})", _ATOM
         function = node.op if node.kind is Kind.FLOAT else _OF_ANY_KIND.get(node.op, node.op)
@@ -263,9 +270,9 @@ class Printer:
             first = self.text(each.first)
             lines.append(f"auto {self.name(each.variable)} = py.variable({first}{held});")
         call, variables = "py.range(", ""
-        if loop is self._together:
+        if turn := self.lockstep.turns.get(loop):
             self.uses_lane = True
-            call = f"grid.lockstep(py, {LANE}, "
+            call = f"grid.lockstep(py, opmint::Slot<{turn.number}, {turn.first_slot}>(), {LANE}, "
             variables = "".join(f", {self.name(each.variable)}" for each in loop.carried)
         lines.append(f"{call}{self._list(loop.limits)}, [&]({self.parameter(loop.counter)}) {{")
         body = self.statements(loop.inside, stage)

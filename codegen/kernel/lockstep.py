@@ -1,9 +1,9 @@
-"""Finds the `range` loop that many elements can run together, one trip at a time.
+"""Finds the `range` loops that many elements can run together, one trip at a time.
 
 Compilers vectorise only an innermost loop, so runtime/cpu_lockstep.h turns the two inside out.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .ir import REAL, Loop, Node, Step
 from .schedule import Schedule, reachable
@@ -11,17 +11,25 @@ from .tables import Table
 
 # Each takes a kilobyte of the stack.
 MAX_SLOTS = 32
+# The body is compiled three more times for each.
+MAX_TURNS = 4
+
+
+@dataclass(frozen=True)
+class Turn:
+    number: int
+    # Its variables have the slots from this one on.
+    first_slot: int
+    # Whether neighbouring elements may make different trips.
+    is_ragged: bool
 
 
 @dataclass(frozen=True)
 class Lockstep:
-    loop: Loop
-    # What an element computes before the loop and uses in it, each with its slot.
-    kept: dict[Node, int]
-
-    @property
-    def slots(self) -> int:
-        return len(self.loop.carried) + len(self.kept)
+    turns: dict[Loop, Turn] = field(default_factory=dict)
+    # What an element computes before a loop and uses in it: the first such turn, and a slot.
+    kept: dict[Node, tuple[int, int]] = field(default_factory=dict)
+    slots: int = 0
 
 
 def loops_of_elements(schedule: Schedule, shared: set[Step]) -> list[Loop]:
@@ -30,24 +38,30 @@ def loops_of_elements(schedule: Schedule, shared: set[Step]) -> list[Loop]:
     return [step for step in innermost if isinstance(step, Loop) and step not in shared]
 
 
-def lockstep(schedule: Schedule, shared: set[Step], tables: list[Table]) -> Lockstep | None:
+def lockstep(schedule: Schedule, shared: set[Step], tables: list[Table]) -> Lockstep:
+    """It has a turn for each of `loops_of_elements`, or for none."""
     loops = loops_of_elements(schedule, shared)
-    if len(loops) != 1:
-        return None
-    [loop] = loops
     columns = {node for table in tables for node in table.columns}
-    if (
-        any(limit.stage == loop.stage and limit not in shared for limit in loop.limits)
+    tabled = {step.scope for step in reachable(columns)}
+    if len(loops) > MAX_TURNS or any(
+        not loop.carried
+        or loop.inside in tabled
         or any(isinstance(step, Loop) for step in schedule.steps.get(loop.inside, ()))
-        or any(step.scope is loop.inside for step in reachable(columns))
+        for loop in loops
     ):
-        return None
-    kept = (
-        step
-        for step in schedule.steps[loop.stage]
-        if isinstance(step, Node) and step.args and step.kind in REAL
-        if loop.inside in schedule.uses[step] and step not in shared and step not in columns
-    )
-    # The loop's own variables have the first slots.
-    found = Lockstep(loop, {node: slot for slot, node in enumerate(kept, len(loop.carried))})
-    return found if loop.carried and found.slots <= MAX_SLOTS else None
+        return Lockstep()
+    turns, slots = {}, 0
+    kept: dict[Node, tuple[int, int]] = {}
+    for number, loop in enumerate(loops):
+        is_ragged = any(each.stage == loop.stage and each not in shared for each in loop.limits)
+        turns[loop] = Turn(number, slots, is_ragged)
+        slots += len(loop.carried)
+        for step in schedule.steps[loop.stage]:
+            is_computed = isinstance(step, Node) and step.args and step.op != "result"
+            if not is_computed or step in shared or step in columns or step in kept:
+                continue
+            assert isinstance(step, Node)
+            if step.kind in REAL and loop.inside in schedule.uses[step]:
+                kept[step] = number, slots
+                slots += 1
+    return Lockstep(turns, kept, slots) if slots <= MAX_SLOTS else Lockstep()

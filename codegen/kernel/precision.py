@@ -1,11 +1,12 @@
 """Decides how exactly each math function of the innermost loop must be computed."""
 
+from collections.abc import Collection
 from enum import IntEnum
 from operator import attrgetter
 
 from .functions import FUNCTIONS
 from .ir import Assertion, Kind, Loop, Node, Scope, Step
-from .schedule import Schedule
+from .schedule import Place, Schedule
 
 # A rough factor is off by at most 2^-27 of itself, so this many stay within 1 ulp of float32.
 MAX_ROUGH_FACTORS = 8
@@ -22,19 +23,20 @@ class Precision(IntEnum):
     LIBRARY = 2
 
 
-def relaxed_calls(schedule: Schedule, together: Loop | None = None) -> dict[Node, Precision]:
-    """The calls that need less than `Precision.LIBRARY`. `together` is the loop in lockstep."""
+def relaxed_calls(schedule: Schedule, together: Collection[Loop] = ()) -> dict[Node, Precision]:
+    """The calls that need less than `Precision.LIBRARY`. `together` are the loops in lockstep."""
     stored = schedule.kernel.stored
     if not stored or not schedule.has_loop:
         return {}
-    innermost = schedule.steps[schedule.kernel.grid.axes - 1]
-    if together:
-        innermost = sorted([*innermost, *schedule.steps[together.inside]], key=attrgetter("id"))
-    followed = together and together.inside
+    followed = {loop.inside for loop in together}
+    places: tuple[Place, ...] = (schedule.kernel.grid.axes - 1, *followed)
+    innermost = sorted(
+        (step for each in places for step in schedule.steps.get(each, ())), key=attrgetter("id")
+    )
     in_other_loops = (
         node
         for node, places in schedule.uses.items()
-        if any(isinstance(place, Scope) and place is not followed for place in places)
+        if any(isinstance(place, Scope) and place not in followed for place in places)
     )
     asked = {stored: Precision.ROUGH} | dict.fromkeys(in_other_loops, Precision.LIBRARY)
     needs = _needs(innermost, asked, together)
@@ -70,7 +72,7 @@ def relaxed_calls(schedule: Schedule, together: Loop | None = None) -> dict[Node
 
 
 def _needs(
-    steps: list[Step], asked: dict[Node, Precision], together: Loop | None
+    steps: list[Step], asked: dict[Node, Precision], together: Collection[Loop]
 ) -> dict[Node, Precision]:
     needs = dict(asked)
 
@@ -81,8 +83,9 @@ def _needs(
     while True:
         before = dict(needs)
         for step in reversed(steps):
-            if together and step is together:
-                for each in together.carried:
+            if isinstance(step, Loop) and step in together:
+                needs.update(dict.fromkeys(step.limits, Precision.LIBRARY))
+                for each in step.carried:
                     ask(each.variable, Precision.VECTOR)
                     ask(each.first, needs[each.variable])
                     ask(each.next, needs[each.variable])

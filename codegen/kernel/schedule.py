@@ -124,6 +124,15 @@ def reachable(roots: Iterable[Step]) -> list[Step]:
     return sorted(found, key=_id)
 
 
+def through_loops(schedule: Schedule, roots: Iterable[Step]) -> list[Step]:
+    """As `reachable`, but a variable also comes from all that its `range` loop computes."""
+    loops = {step.inside: step for step in schedule.kernel.effects if isinstance(step, Loop)}
+    found = reachable(roots)
+    while met := [loops.pop(step.scope) for step in found if step.scope in loops]:
+        found = reachable([*found, *met])
+    return found
+
+
 def _without_implied_checks(kernel: Kernel) -> list[Step]:
     """Drop the checks of values whose fault reaches the store on every path, which raises it."""
     if kernel.reads or kernel.draws:

@@ -76,6 +76,16 @@ constexpr unsigned kKeyed = 1u << 31;
 template <class... Each>
 struct Tables {};
 
+// Names where a value is kept for a `range` loop, and that loop's turn. See cpu_lockstep.h.
+template <int Turn, int Number>
+struct Slot {};
+// For each such loop, whether neighbouring elements may make different trips.
+template <bool... IsRagged>
+struct Turns {};
+
+// Whether the CPU's loops read some elements of a tensor where they stand, or fetch them all.
+enum class Read : uint8_t { Singly, Fetched };
+
 // Names a test that the host bounds each side of by itself. See `Bounds::tested`.
 template <int Number>
 struct Case {};

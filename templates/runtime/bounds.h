@@ -6,7 +6,7 @@
 
 namespace opmint {
 
-constexpr int kMaxCases = 3;
+constexpr int kMaxCases = 6;
 
 // The values of a tested name that one pass follows.
 enum class Side : uint8_t { All, Below, Equal, Above };

@@ -3,7 +3,9 @@
 
 #include <utility>
 
+#include "cpu_fetches.h"
 #include "cpu_lockstep.h"
+#include "cpu_plan.h"
 #include "cpu_plateaus.h"
 #include "cpu_tables.h"
 #include "runs.h"
@@ -23,10 +25,11 @@ struct TypeGrid : Untabled {
 };
 
 template <class Body, class Int, class Lane>
-struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Lockstep<Int> {
+struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Fetches<Body>, Lockstep<Body, Int> {
   using Base = Cursor<Body::kAxes, int64_t>;
-  using Together = Lockstep<Int>;
-  using Together::kept, Together::lockstep;
+  using Ahead = Fetches<Body>;
+  using Together = Lockstep<Body, Int>;
+  using Ahead::fetched, Together::kept, Together::lockstep;
 
   Sink& sink;
   // A copy, which no store to the result can change.
@@ -34,8 +37,9 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Lockstep<Int> {
   int64_t done;
   Window window;
 
-  RowGrid(const Job& job, Sink& sink, typename Together::Slot* slots)
+  RowGrid(const Job& job, Sink& sink, typename Ahead::Room& fetches, typename Together::Room& slots)
       : Base(job.extents, sink.position()),
+        Ahead(fetches),
         Together(slots),
         sink(sink),
         columns(job.columns),
@@ -72,6 +76,8 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Lockstep<Int> {
       }
       if constexpr (Body::kSlots > 0) {
         end = lesser(end, first + Together::kElements);
+      } else if constexpr (Body::kFetches > 0) {
+        end = lesser(end, first + Ahead::kElements);
       }
       const int count = static_cast<int>(lesser<int64_t>(end - first, window.size));
       Lane* const lanes = static_cast<Lane*>(window.data);
@@ -79,9 +85,9 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Lockstep<Int> {
       const auto at = [&](int lane) {
         return element(static_cast<Int>(anchor + lane), lane, anchor);
       };
-      if constexpr (Body::kSlots > 0) {
-        Together::run(count, at);
-      }
+      Together::begin();
+      Ahead::run(count, at);
+      Together::run(count, at, typename Body::Turns());
       each_lane<Body::kIsPadded>(count, [&](int lane) { lanes[lane] = convert<Lane>(at(lane)); });
       done += count;
       Base::advance(count);
@@ -100,8 +106,10 @@ template <class Body, unsigned Switches, class Int, class Lane, Accuracy Least =
 struct Rows {
   static void run(const void* body, const Job& job, Sink& sink) {
     Fast<Int, Switches, Least> py;
-    alignas(64) typename Lockstep<Int>::Slot slots[Body::kSlots + 1];
-    RowGrid<Body, Int, Lane> grid(job, sink, slots);
+    // They are outside the grid, so that it can live in registers.
+    typename Fetches<Body>::Room fetches;
+    typename Lockstep<Body, Int>::Room slots;
+    RowGrid<Body, Int, Lane> grid(job, sink, fetches, slots);
     static_cast<const Body*>(body)->run(py, grid);
   }
 
@@ -170,10 +178,6 @@ void run_on_cpu(Call& call, const Body& body, const AnyBody& any, Job& job) {
     const Span span = Body::kHasEdges ? fill_level_rows(call, any, job) : Span{0, job.count};
     run_fast(call, &body, job, fast_loop<Body, kSwitches>(job), span);
   });
-}
-
-inline void prepare_on_cpu(Call& call, Elements& elements, int64_t reads) {
-  widen(call, elements, reads);
 }
 
 inline void fill_on_cpu(Call& call, const Target& target, int64_t bytes, const Pattern& pattern) {

@@ -5,16 +5,15 @@
 namespace opmint {
 namespace {
 
-// How much work the host spends on proving a loop safe, before it leaves that to the elements.
-constexpr int64_t kMaxBoxes = 4096;
+// How many trips of `range` loops one search follows.
 constexpr int64_t kMaxTrips = 1 << 22;
 
 // Bounds each side of the body's tests. If that leaves an error possible, it halves the grid until
 // the bounds of a box rule that out or the box is one element, which is then computed.
 class Search {
  public:
-  Search(const AnyBody& body, const Job& job, Asserts asserts)
-      : body_(body), job_(job), asserts_(asserts), boxes_(2 * lesser(job.count, kMaxBoxes / 2)) {}
+  Search(const AnyBody& body, const Job& job, Asserts asserts, int64_t boxes)
+      : body_(body), job_(job), asserts_(asserts), boxes_(2 * lesser(job.count, boxes / 2)) {}
 
   // Over the whole grid, once `doubts` has run.
   Interval key = 0;
@@ -37,13 +36,17 @@ class Search {
   unsigned by_cases(const Box& box, Bounds start, int test) {
     const Bounds found = bounded(box, start);
     key = test == 0 ? found.key : key;
-    if (found.is_vacuous || !(found.doubts & (kMayFail | kMayFailUnseen)) || test == found.tests) {
-      return found.is_vacuous ? 0 : found.doubts;
+    if (found.is_vacuous) {
+      return 0;
+    }
+    if (!(found.doubts & open_) || test == found.tests) {
+      open_ &= found.doubts & kMayFail ? 0 : ~found.doubts;
+      return found.doubts;
     }
     unsigned doubts = 0;
     for (const Side side : {Side::Below, Side::Equal, Side::Above}) {
       start.sides[test] = side;
-      doubts |= by_cases(box, start, test + 1);
+      doubts |= open_ ? by_cases(box, start, test + 1) : 0;
     }
     return doubts;
   }
@@ -88,6 +91,8 @@ class Search {
   Asserts asserts_;
   int64_t boxes_;
   int64_t fuel_ = kMaxTrips;
+  // The doubts that further cases could still clear.
+  unsigned open_ = kMayFail | kMayFailUnseen;
 };
 
 } // namespace
@@ -134,17 +139,17 @@ int Shape::extents(int64_t* extents) const {
   return axes - axes_.fused;
 }
 
-Job plan(const AnyBody& body, const Shape& shape, Dtype dtype) {
+Job plan(const AnyBody& body, const Shape& shape, Dtype dtype, int64_t boxes) {
   Job job;
   job.count = shape.count();
   job.axes = shape.extents(job.extents);
   job.dtype = dtype;
-  choose_mode(body, job, Asserts::Proved);
+  choose_mode(body, job, Asserts::Proved, boxes);
   return job;
 }
 
-void choose_mode(const AnyBody& body, Job& job, Asserts asserts) {
-  Search search(body, job, asserts);
+void choose_mode(const AnyBody& body, Job& job, Asserts asserts, int64_t boxes) {
+  Search search(body, job, asserts, boxes);
   unsigned doubts = search.doubts();
   const double keys = search.key.high - search.key.low + 1;
   if (!(search.key.doubts & (kMayFail | kWide)) && keys <= lesser(2.0 * job.count + 256, 0x1p29)) {
@@ -159,6 +164,7 @@ void choose_mode(const AnyBody& body, Job& job, Asserts asserts) {
   }
   const DtypeInfo about = info(job.dtype);
   const bool short_floats = about.category >= Category::Floating && about.eps > 0x1p-24;
+  job.doubts = doubts & ~(kApproximate | kOpaque | (short_floats ? 0u : kNotRough));
   job.mode = doubts & (kMayFail | kMayFailUnseen | kInexact) ? Mode::Checked
       : doubts & kWide                                       ? Mode::Wide
       : short_floats && !(doubts & kNotRough)                ? Mode::Rough

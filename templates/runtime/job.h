@@ -31,6 +31,8 @@ struct Job {
   int axes;
   Dtype dtype;
   Mode mode;
+  // What kept it from a faster mode.
+  unsigned doubts;
 };
 
 // The first and the last index on each axis.
@@ -55,9 +57,12 @@ struct AnyBody {
   RunRange run_checked;
 };
 
+// How many boxes the host bounds to prove a loop safe, before it leaves that to the elements.
+constexpr int64_t kMaxBoxes = 4096;
+
 // Raises any error that the arguments and the index bounds reveal, and picks the mode.
-Job plan(const AnyBody& body, const Shape& shape, Dtype dtype);
-void choose_mode(const AnyBody& body, Job& job, Asserts asserts);
+Job plan(const AnyBody& body, const Shape& shape, Dtype dtype, int64_t boxes = kMaxBoxes);
+void choose_mode(const AnyBody& body, Job& job, Asserts asserts, int64_t boxes = kMaxBoxes);
 
 // One element's bytes, repeated.
 struct alignas(16) Pattern {
@@ -95,14 +100,21 @@ struct Untabled {
   }
   OPMINT_INLINE static int64_t position(int /*lane*/) { return 0; }
   // See cpu_lockstep.h.
-  template <class Value>
-  OPMINT_INLINE static Value kept(int /*slot*/, Value value, int /*lane*/) {
+  template <class Where, class Value>
+  OPMINT_INLINE static Value kept(Where, Value value, int /*lane*/) {
     return value;
   }
-  template <class Py, class Start, class Stop, class Step, class Body, class... Variables>
+  template <
+      class Py, class Where, class Start, class Stop, class Step, class Body, class... Variables>
   OPMINT_INLINE static void lockstep(
-      Py& py, int /*lane*/, Start start, Stop stop, Step step, Body body, Variables&...) {
+      Py& py, Where, int /*lane*/, Start start, Stop stop, Step step, Body body, Variables&...) {
     py.range(start, stop, step, body);
+  }
+  // See cpu_fetches.h.
+  template <class Py, class... Arguments>
+  OPMINT_INLINE static auto fetched(
+      Py& py, int /*slot*/, int /*lane*/, const Arguments&... arguments) {
+    return py.read(arguments...);
   }
   // The body is about to compare these. The first gains 1 on the second with each element.
   template <class Rising, class Level>

@@ -39,7 +39,7 @@ struct Placement {
 class Result final : public Call {
  public:
   Result(const Placement& placement, DtypeSet dtypes)
-      : Call(static_cast<Dtype>(placement.dtype)), to_(placement) {
+      : Call(static_cast<Dtype>(placement.dtype), placement.device.is_cpu()), to_(placement) {
     const int code = static_cast<int>(placement.dtype);
     require(code < 64 && (dtypes >> code & 1), "this dtype is not supported");
     if (!is_on(DeviceType::CPU) && !is_on(DeviceType::Meta) && to_.device.has_index()) {

@@ -115,3 +115,45 @@
         count += k < a
     for i in grid(3):
         out[i] = a * (count * 1000 + i)
+
+- func: framed(Tensor t, int pad, *, ...) -> Tensor
+  kernel: |
+    h, w = t.shape[0], t.shape[1]
+    for y, x in grid(h + 2 * pad, w + 2 * pad):
+        out[y, x] = t[y - pad, x - pad] if pad <= y < h + pad and pad <= x < w + pad else -1
+
+- func: band(Tensor taps, int n, int reach, *, ...) -> Tensor
+  autogen: band.out
+  kernel: |
+    for i, j in grid(n, n):
+        out[i, j] = taps[j - i + reach] if abs(j - i) <= reach else 0
+
+- func: walked(Tensor t, int n, int first, int step, int period, *, ...) -> Tensor
+  kernel: |
+    for i in grid(n):
+        out[i] = t[first + i % period * step] - t[-1 - i % 40]
+
+- func: smoothed(Tensor t, int reach, *, ...) -> Tensor
+  kernel: |
+    n = t.shape[0]
+    for i in grid(n):
+        total = 0.0
+        for k in range(i - reach, i + reach + 1):
+            total += t[k] * (k - i) if 0 <= k < n else 0.0
+        out[i] = total + t[i]
+
+- func: turns(int n, int start, int stop, int step, int spread, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(2, n):
+        weight = j / 8
+        a, count = 0.0, 0
+        for k in range(i + 2):
+            a += weight * k
+        if j % 5:
+            for k in range(start + j % 3, stop - j % 7, step * (1 + j % 2 * spread)):
+                a += weight * (k % 11)
+                count += 1
+        b = a
+        for k in range(count % 4):
+            b = b / 2 + a * weight
+        out[i, j] = b + count

@@ -2,7 +2,8 @@
 
 import pytest
 
-from opmint.kernel.cases import cases
+from opmint.kernel.cases import cases, has_hard_asserts
+from opmint.kernel.fetches import fetches
 from opmint.kernel.ir import BEFORE, INVARIANT, Node
 from opmint.kernel.lockstep import lockstep
 from opmint.kernel.lower import lower
@@ -12,7 +13,7 @@ from opmint.kernel.schedule import schedule, shared_steps
 from opmint.kernel.tables import tables
 from opmint.schema.parser import parse_schema
 
-ARGUMENTS = parse_schema("f(int n, float x, Scalar s, bool flag) -> Tensor").arguments
+ARGUMENTS = parse_schema("f(int n, float x, Scalar s, bool flag, Tensor t) -> Tensor").arguments
 
 
 def scheduled(body, before=""):
@@ -98,7 +99,7 @@ def test_so_is_one_in_a_range_loop(trips, step, after, precision):
     plan = scheduled(
         f"a, b = 0.0, 0.0\n    for k in range({trips}):\n        {step}\n    out[h, i, j] = {after}"
     )
-    found = relaxed_calls(plan, lockstep(plan, shared_steps(plan), tables(plan)).loop)
+    found = relaxed_calls(plan, lockstep(plan, shared_steps(plan), tables(plan)).turns)
     assert list(found.values()) == [precision] * (precision is not None)
 
 
@@ -138,7 +139,33 @@ def test_a_row_is_cut_where_only_steady_tests_use_its_index(value, count):
 
 
 def test_a_test_that_guards_a_risk_is_bounded_on_each_side():
-    assert [
-        each.op for each in cases(scheduled("out[h, i, j] = 1 // (i - j) if i - j else 0"))
-    ] == ["sub"]
+    [(value, bound)] = cases(scheduled("out[h, i, j] = 1 // (i - j) if i - j else 0"))
+    assert (value.op, bound.detail) == ("sub", 0)
+    assert len(cases(scheduled("out[h, i, j] = isqrt(j * (n - j)) if 0 < j < n else 0"))) == 2
     assert not cases(scheduled("out[h, i, j] = x if i - j else 0"))
+
+
+@pytest.mark.parametrize(
+    ("value", "count", "is_hard"),
+    [
+        ("t[h, i, j] * t[h, i, 0]", 1, False),
+        ("t[h, i, j - 1] if j else 0", 1, True),
+        ("t[h, i, int(t[h, i, j])]", 1, True),
+        ("exp(t[0, 0, j]) * i", 0, False),
+    ],
+)
+def test_a_read_for_each_element_is_fetched_unless_another_pass_needs_it(value, count, is_hard):
+    plan = scheduled(f"out[h, i, j] = {value}")
+    assert len(fetches(plan, shared_steps(plan), tables(plan))) == count
+    assert has_hard_asserts(plan) == is_hard
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "ragged"),
+    [("n", "i", [False, False]), ("j", "n", [True, False]), ("n", "int(a)", [False, True])],
+)
+def test_range_loops_take_turns(first, second, ragged):
+    loop = "\n    for k in range({}):\n        a += k * h * i * j".format
+    plan = scheduled(f"a = 0.0{loop(first)}{loop(second)}\n    out[h, i, j] = a")
+    turns = lockstep(plan, shared_steps(plan), tables(plan)).turns
+    assert [each.is_ragged for each in turns.values()] == ragged

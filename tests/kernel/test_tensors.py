@@ -189,6 +189,48 @@ def test_tall_masks_whose_first_or_last_rows_are_level(ops, device, dtype, last)
         check(ops, device, "tall", dtype, n=601, m=3, last=last, below=below, above=above)
 
 
+@pytest.mark.parametrize("kind", REAL)
+def test_neighbours_are_read_together_only_where_they_are_in_line(ops, device, kind):
+    t = (torch.arange(2500) * 7 % 101).to(kind)
+    for n, first, step, period in [
+        *[(1100, 0, 1, 9999), (1100, 1400, 1, 9999), (1100, -1100, 1, 9999), (40, -7, 1, 9999)],
+        *[(600, 2499, -1, 9999), (600, 3, 2, 9999), (600, 5, 0, 9999), (600, 2400, 1, 100)],
+        (1101, 1400, 1, 9999),
+    ]:
+        check(ops, device, "walked", t=t, n=n, first=first, step=step, period=period)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.int8])
+@pytest.mark.parametrize("kind", [torch.bfloat16, torch.int32, torch.float64])
+def test_reads_that_only_a_branch_keeps_in_bounds(ops, device, kind, dtype):
+    t = (torch.arange(70 * 45) % 19).to(kind)
+    for pad in (0, 1, 17, 80):
+        check(ops, device, "framed", dtype, t=t.view(70, 45), pad=pad)
+    for reach in (0, 2, 3):
+        check(ops, device, "band", dtype, taps=t[:5], n=90, reach=reach)
+    check(ops, device, "smoothed", dtype, t=t[:300] // 4, reach=2)
+
+
+def test_the_one_element_that_fails_an_assert_is_found_before_any_is_written(cpu_ops):
+    taps, out = torch.ones(1997), torch.zeros(1000, 1000)
+    assert cpu_ops.band(taps, 1000, 998).sum() == 1000**2 - 2
+    with pytest.raises(RuntimeError, match="index 1997 is out of bounds"):
+        cpu_ops.band(taps, 1000, 999, out=out)
+    assert not out.any()
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.int64])
+def test_several_range_loops_whose_trips_differ_between_neighbours(ops, device, dtype):
+    edge = 2**31 - 1
+    for start, stop, step, spread in [
+        *[(0, 12, 1, 0), (0, 40, 3, 5), (30, -9, -2, 1), (5, 5, 1, 0), (0, 9, 0, 0)],
+        *[(edge - 20, edge, 9, 1), (5 - edge, edge, edge // 2, 0), (-(2**40), 2**40, 2**39, 2)],
+    ]:
+        for n in (1, 17, 150):
+            limits = {"start": start, "stop": stop, "step": step, "spread": spread}
+            check(ops, device, "turns", dtype, n=n, **limits)
+
+
 def test_a_tensor_that_is_left_out_is_never_read(ops, device):
     for weights in (None, torch.arange(20.0)):
         check(ops, device, "weighted", n=20, weights=weights)

@@ -65,7 +65,7 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
 
 def _for_the_mock(files):
     changed = {"csrc/runtime/cpu_loop.h": (MOCK / "cpu_loop.h").read_text()}
-    del files["csrc/runtime/cpu.cpp"]
+    files = {path: text for path, text in files.items() if "runtime/cpu" not in path}
     # Each file would cost more for its headers than for its kernel.
     for suffix in (".cpp", ".cu"):
         kernels = fnmatch.filter(files, f"csrc/kernels/*{suffix}")

@@ -18,7 +18,10 @@ void run_on_cpu(Call& call, const Body& body, AnyBody any, Job& job) {
 }
 
 // As for a device, the host learns nothing of the elements.
-inline void prepare_on_cpu(Call&, Elements&, int64_t) {}
+template <class Body>
+Job plan_on_cpu(Call& call, Body&, const AnyBody& any, const Shape& shape) {
+  return plan(any, shape, call.dtype());
+}
 
 inline void fill_on_cpu(Call&, const Target& target, int64_t bytes, const Pattern& pattern) {
   fill_on_cuda(target, bytes, pattern);

@@ -10,11 +10,14 @@ struct Loop {
   static constexpr int kAxes = 1;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
+  static constexpr bool kHasHardAsserts = false;
   static constexpr int kSlots = 0;
+  static constexpr int kFetches = 0;
   static constexpr bool kIsPadded = true;
   static constexpr bool kReadsTensors = false;
   static constexpr bool kHasEdges = false;
   static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Rough;
+  using Turns = opmint::Turns<>;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 mean;

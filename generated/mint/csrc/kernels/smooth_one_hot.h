@@ -10,11 +10,14 @@ struct Loop {
   static constexpr int kAxes = 2;
   static constexpr int kSwitches = 1;
   static constexpr bool kHasRanges = false;
+  static constexpr bool kHasHardAsserts = true;
   static constexpr int kSlots = 0;
+  static constexpr int kFetches = 0;
   static constexpr bool kIsPadded = true;
   static constexpr bool kReadsTensors = true;
   static constexpr bool kHasEdges = true;
   static constexpr opmint::Accuracy kLeast = opmint::Accuracy::Library;
+  using Turns = opmint::Turns<>;
   using Tables = opmint::Tables<>;
 
   opmint::Number64 classes;
@@ -34,7 +37,7 @@ struct Loop {
 
   template <class Visit>
   void each_tensor(Visit visit) {
-    visit(labels_elements);
+    visit(labels_elements, opmint::Read::Singly);
   }
 
   template <class Py, class Grid>

@@ -26,6 +26,7 @@ using Task = void (*)(int64_t begin, int64_t end, void* context);
 class Call {
  public:
   Dtype dtype() const { return dtype_; }
+  bool is_on_cpu() const { return is_on_cpu_; }
 
   // Lets other Python threads run for the rest of the call. A short call is faster without that.
   virtual void expect_long_work() = 0;
@@ -37,11 +38,12 @@ class Call {
   virtual void parallel(int64_t count, int64_t grain, Task task, void* context) = 0;
 
  protected:
-  explicit Call(Dtype dtype) : dtype_(dtype) {}
+  Call(Dtype dtype, bool is_on_cpu) : dtype_(dtype), is_on_cpu_(is_on_cpu) {}
   ~Call() = default;
 
  private:
   Dtype dtype_;
+  bool is_on_cpu_;
 };
 
 } // namespace opmint

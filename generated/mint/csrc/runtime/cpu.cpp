@@ -12,12 +12,8 @@
 namespace opmint {
 namespace {
 
-// Threads take whole blocks, so that no two write to one cache line.
-constexpr int64_t kBlock = 256;
 // Fewer elements than this take less time to compute than level rows do to find.
 constexpr int64_t kLevelCount = 512;
-// Widening this many elements takes about as long as one read in a checked loop.
-constexpr int64_t kWidenedPerRead = 16;
 
 Isa detect_isa() {
 #ifdef __x86_64__
@@ -31,20 +27,6 @@ Isa detect_isa() {
   }
 #endif
   return Isa::Baseline;
-}
-
-template <class Work>
-void in_parallel(Call& call, int64_t count, int64_t grain, Work work) {
-  if (count <= grain) {
-    return work(0, count);
-  }
-  auto blocks = [&](int64_t begin, int64_t end) {
-    work(begin * kBlock, lesser(end * kBlock, count));
-  };
-  const Task task = [](int64_t begin, int64_t end, void* context) {
-    (*static_cast<decltype(blocks)*>(context))(begin, end);
-  };
-  call.parallel((count + kBlock - 1) / kBlock, grain / kBlock, task, &blocks);
 }
 
 template <class From, class To>
@@ -83,35 +65,6 @@ Converter converter(Dtype lane, Dtype to) {
     default: return nullptr;
   }
 }
-
-// The least and the greatest of some values. NaN counts as both infinities.
-struct Extremes {
-  double low = INFINITY, high = -INFINITY;
-};
-
-template <class T>
-struct Widen {
-  // Elements of 8 bytes stay where they are.
-  static void run(const void* from, void* to, int64_t begin, int64_t end, Extremes& found) {
-    using Wide = std::conditional_t<
-        std::is_integral_v<T>, std::conditional_t<sizeof(T) == 8, T, int64_t>, double>;
-    using Held = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
-    const auto at = [&](int64_t place) { return Wide(T(static_cast<const Held*>(from)[place])); };
-    Wide low = at(begin), high = low;
-    int64_t nans = 0;
-#pragma omp simd reduction(min : low) reduction(max : high) reduction(+ : nans)
-    for (int64_t place = begin; place < end; ++place) {
-      const Wide value = at(place);
-      low = lesser(low, value);
-      high = greater(high, value);
-      nans += value != value;
-      if constexpr (sizeof(T) < 8) {
-        static_cast<Wide*>(to)[place] = value;
-      }
-    }
-    found = nans ? Extremes{-INFINITY, INFINITY} : Extremes{double(low), double(high)};
-  }
-};
 
 struct Repeat {
   static void run(char* data, int64_t bytes, const Pattern& pattern) {
@@ -262,46 +215,6 @@ void run_fast(Call& call, const void* body, const Job& job, FastLoop loop, Span 
 void run_ranges(
     Call& call, const void* body, const Job& job, int64_t count, int64_t grain, RunRange run) {
   in_parallel(call, count, grain, [&](int64_t begin, int64_t end) { run(body, job, begin, end); });
-}
-
-void widen(Call& call, Elements& elements, int64_t reads) {
-  static constexpr int64_t kNothing = 0;
-  if (elements.count == 0) {
-    // No branch that is taken reads it, and the others need one place to load from.
-    elements = {&kNothing, 1, elements.is_integer() ? Dtype::Long : Dtype::Double, true, false,
-                0,         0};
-    return;
-  }
-  const bool is_wide = info(elements.dtype).size == 8;
-  if (elements.count / kWidenedPerRead > greater(reads, kBlock)) {
-    elements.is_slow = !is_wide;
-    return;
-  }
-  if (elements.count > kFastGrain) {
-    call.expect_long_work();
-  }
-  void* const widened = is_wide ? nullptr : call.scratch(elements.count * 8);
-  void (*run)(const void*, void*, int64_t, int64_t, Extremes&) = nullptr;
-  with_element(elements.dtype, [&](auto tag) {
-    using T = typename decltype(tag)::Type;
-    if constexpr (!kIsComplex<T>) {
-      run = Multiversioned<Widen<T>, const void*, void*, int64_t, int64_t, Extremes&>::best();
-    }
-  });
-  std::mutex mutex;
-  Extremes all;
-  in_parallel(call, elements.count, kFastGrain, [&](int64_t begin, int64_t end) {
-    Extremes part;
-    run(elements.data, widened, begin, end, part);
-    const std::lock_guard<std::mutex> lock(mutex);
-    all = {lesser(all.low, part.low), greater(all.high, part.high)};
-  });
-  elements.low = all.low;
-  elements.high = all.high;
-  if (widened) {
-    elements.data = widened;
-    elements.dtype = elements.is_integer() ? Dtype::Long : Dtype::Double;
-  }
 }
 
 void run_checked(Call& call, const AnyBody& body, const Job& job) {

@@ -50,21 +50,31 @@ struct Multiversioned {
 // element is left to a scalar tail, whose math functions would round differently.
 constexpr int kLanes = 16;
 
+inline int padded(int count) { return (count + kLanes - 1) & -kLanes; }
+
 // Calls `visit` with each lane below `count`. If `Padded`, it goes on to a multiple of kLanes.
 template <bool Padded, class Visit>
-inline void each_lane(int count, Visit visit) {
+inline void each_lane(int count, Visit visit, int first = 0) {
   if constexpr (Padded) {
-    const int padded = (count + kLanes - 1) & -kLanes;
+    const int lanes = padded(count);
 #pragma omp simd safelen(kLanes)
-    for (int lane = 0; lane < padded; ++lane) {
+    for (int lane = first; lane < lanes; ++lane) {
       visit(lane);
     }
   } else {
-    for (int lane = 0; lane < count; ++lane) {
+    for (int lane = first; lane < count; ++lane) {
       visit(lane);
     }
   }
 }
+
+// For a pass that needs no fetched value, and must not load one from a tensor that is not widened.
+struct Unfetched : Untabled {
+  template <class Py, class Offset, class Flag>
+  static auto fetched(Py& py, int, int, const Elements& elements, Offset offset, Flag is_integer) {
+    return decltype(py.read(elements, offset, is_integer))();
+  }
+};
 
 // Where a loop writes next, with room for kLanes more.
 struct Window {
@@ -149,6 +159,23 @@ struct Span {
   int64_t begin, end;
 };
 
+// Calls `work(begin, end)` on parts of [0, count), in torch's threads if that is past `grain`.
+template <class Work>
+void in_parallel(Call& call, int64_t count, int64_t grain, Work work) {
+  if (count <= grain) {
+    return work(0, count);
+  }
+  // Threads take whole blocks, so that no two write to one cache line.
+  constexpr int64_t kBlock = 256;
+  auto blocks = [&](int64_t begin, int64_t end) {
+    work(begin * kBlock, lesser(end * kBlock, count));
+  };
+  const Task task = [](int64_t begin, int64_t end, void* context) {
+    (*static_cast<decltype(blocks)*>(context))(begin, end);
+  };
+  call.parallel((count + kBlock - 1) / kBlock, grain / kBlock, task, &blocks);
+}
+
 // Page faults cost more than the loop itself for a large, fresh result. A huge page takes one for
 // 512.
 void ask_for_huge_pages(void* data, int64_t bytes);
@@ -158,9 +185,6 @@ void run_fast(Call& call, const void* body, const Job& job, FastLoop loop, Span 
 void run_ranges(
     Call& call, const void* body, const Job& job, int64_t count, int64_t grain, RunRange run);
 void run_checked(Call& call, const AnyBody& body, const Job& job);
-// Finds the range of a tensor's values, and widens them to `int64_t` or `double`. `reads` is about
-// how many the loop will read.
-void widen(Call& call, Elements& elements, int64_t reads);
 void fill_memory(Call& call, void* data, int64_t bytes, const Pattern& pattern);
 
 } // namespace opmint

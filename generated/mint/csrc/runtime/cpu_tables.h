@@ -9,7 +9,7 @@ namespace opmint {
 
 // Walks the cells in [begin, end), in pieces of a row. Lanes past a piece go to the buffer alone.
 template <class Body, class Int, class Filled>
-struct TableGrid : Cursor<Body::kAxes, int64_t>, Untabled {
+struct TableGrid : Cursor<Body::kAxes, int64_t>, Unfetched {
   using Base = Cursor<Body::kAxes, int64_t>;
   static constexpr bool kHasRows = Filled::kAxes >> Base::kLast;
   static constexpr int kPiece = kHasRows ? 8 * kLanes : 1;

@@ -35,7 +35,7 @@ const void* copy_to_cuda(Call& call, const Target& target, const void* items, in
 // `job`, planned for what the host hopes of the tensors.
 template <class Body>
 Job hopeful(Body body, AnyBody any, Job job) {
-  body.each_tensor([](Elements& elements) {
+  body.each_tensor([](Elements& elements, Read) {
     // The largest of these would pass for small negative ones.
     if (elements.dtype != Dtype::UInt64) {
       elements.low = -kHopedReach;

@@ -47,23 +47,18 @@ struct OnDevice : Fast<Int, Switches, Least, DeviceMemory> {
   }
 };
 
-// Notes whether an assert fails, or an element of a tensor is not as small as the host hoped.
+// Also notes whether an element of a tensor is not as small as the host hoped.
 template <class Py>
-struct Watchful : Py {
-  bool is_hoping = false, strayed = false;
+struct Watchful : Asserting<Py> {
+  bool is_hoping = false;
 
   template <class... Arguments>
   OPMINT_INLINE auto read(const Arguments&... arguments) {
     // A narrow loop would cut an integer before it is tested.
     const auto value = OnDevice<int64_t, 0>::read(arguments...);
     const bool strays = is_hoping && !(-kHopedReach <= value && value <= kHopedReach);
-    strayed |= strays;
+    this->strayed |= strays;
     return static_cast<decltype(Py::read(arguments...))>(strays ? 0 : value);
-  }
-
-  template <class... Unused>
-  OPMINT_INLINE void require(bool condition, const Unused&...) {
-    strayed |= !condition;
   }
 };
 

@@ -15,6 +15,8 @@ struct Elements {
   bool on_host = false;
   // Whether the fast loops must do without it, since widening it would cost more than they save.
   bool is_slow = false;
+  // Whether it is worth finding the two below, and that has not been done.
+  bool is_unscanned = false;
   // What the host knows of the values.
   double low = -INFINITY, high = INFINITY;
 
@@ -82,7 +84,7 @@ struct Walk {
 struct HostMemory {
   static Number64 exact(const Elements& elements, int64_t offset);
 
-  // For elements that `prepare_on_cpu` has widened.
+  // For elements that `prepare` has widened.
   template <class Wide, class Int>
   static Wide load(const Elements& elements, Int offset) {
     return item(List<Wide>{static_cast<const Wide*>(elements.data), elements.count}, offset);

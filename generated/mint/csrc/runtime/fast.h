@@ -278,9 +278,13 @@ struct Fast {
   OPMINT_INLINE static Int wrapped(Int index, Int size) { return index < 0 ? index + size : index; }
   template <class Flag>
   OPMINT_INLINE static auto read(const Elements& elements, Int offset, Flag is_integer) {
-    return select(
-        is_integer, static_cast<Int>(Memory::template load<int64_t>(elements, offset)),
-        Memory::template load<double>(elements, offset));
+    return element(
+        Memory::template load<int64_t>(elements, offset),
+        Memory::template load<double>(elements, offset), is_integer);
+  }
+  template <class Flag>
+  OPMINT_INLINE static auto element(int64_t whole, double real, Flag is_integer) {
+    return select(is_integer, static_cast<Int>(whole), real);
   }
 
   OPMINT_INLINE static Stream seed(const Elements& words) { return Stream::seeded(words); }
@@ -342,6 +346,17 @@ struct Fast {
  private:
   OPMINT_INLINE static Unsigned<Int> shift_count(Int count) {
     return lesser<Unsigned<Int>>(count, 8 * sizeof(Int) - 1);
+  }
+};
+
+// Notes whether an assert fails.
+template <class Py>
+struct Asserting : Py {
+  int strayed = 0;
+
+  template <class... Unused>
+  OPMINT_INLINE void require(bool condition, const Unused&...) {
+    strayed |= !condition;
   }
 };
 

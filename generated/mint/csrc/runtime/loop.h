@@ -97,18 +97,13 @@ void loop(Call& call, const Shape& shape, Body body) {
   if (shape.count() > kShortLoop) {
     call.expect_long_work();
   }
-  // A branch that is not taken reads too, even an empty list or a tensor that was left out.
+  // A branch that is not taken reads too, even an empty list.
   body.each_list([](auto& list) {
     static constexpr std::remove_pointer_t<decltype(list.data)> kNothing = 0;
     list.data = list.size ? list.data : &kNothing;
   });
-  body.each_tensor([&](Elements& elements) {
-    if (elements.on_host) {
-      prepare_on_cpu(call, elements, Body::kHasRanges ? INT64_MAX : shape.count());
-    }
-  });
   const AnyBody any = {&body, bound<Body>, each_checked<Body>};
-  Job job = plan(any, shape, call.dtype());
+  Job job = call.is_on_cpu() ? plan_on_cpu(call, body, any, shape) : plan(any, shape, call.dtype());
   job.target =
       call.allocate(shape.sizes(), job.mode == Mode::Checked ? Access::MayFail : Access::InOrder);
   if (job.target.on_cuda) {
@@ -116,11 +111,6 @@ void loop(Call& call, const Shape& shape, Body body) {
     loop_on_cuda(call, body, any, job);
 #endif
   } else if (job.target.data) {
-    body.each_tensor([&](Elements& elements) {
-      if (!elements.on_host) {
-        prepare_on_cpu(call, elements, 0);
-      }
-    });
     run_on_cpu(call, body, any, job);
   }
 }

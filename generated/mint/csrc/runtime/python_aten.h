@@ -13,10 +13,7 @@ namespace opmint::python {
 
 // A kernel may also be reached through torch.ops, or from C++, where the GIL is not held.
 inline constexpr Host kInterpreter = {
-    []() -> void* {
-      PyThreadState* const holder = _PyThreadState_UncheckedGet();
-      return holder && holder == PyGILState_GetThisThreadState() ? PyEval_SaveThread() : nullptr;
-    },
+    []() -> void* { return PyThreadState_GetUnchecked() ? PyEval_SaveThread() : nullptr; },
     [](void* paused) { PyEval_RestoreThread(static_cast<PyThreadState*>(paused)); },
 };
 

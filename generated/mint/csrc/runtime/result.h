@@ -59,7 +59,10 @@ class Result final : public Call {
   C10_NOINLINE Result(
       const char* name, DtypeSet dtypes, at::ScalarType dtype, at::Layout layout, at::Device device,
       bool pin_memory)
-      : Call(static_cast<Dtype>(dtype)), name_(name), device_(device), pin_memory_(pin_memory) {
+      : Call(static_cast<Dtype>(dtype), device.is_cpu()),
+        name_(name),
+        device_(device),
+        pin_memory_(pin_memory) {
     if (static_cast<unsigned>(dtype) >= 64 || !(dtypes >> static_cast<int>(dtype) & 1)) {
       refuse_dtype(name, dtypes, dtype);
     }

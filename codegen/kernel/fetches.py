@@ -1,0 +1,31 @@
+"""Finds the reads of tensors that the CPU makes for a stretch of elements at once.
+
+Unlike a read where it stands, that takes a tensor in its own dtype, and neighbours in one load.
+See runtime/cpu_fetches.h.
+"""
+
+from .ir import Assertion, Loop, Node, Step
+from .schedule import Schedule, reachable, through_loops
+from .tables import Table
+
+# The body is compiled once more for each, and each takes four kilobytes of the stack.
+MAX_FETCHES = 4
+
+
+def fetches(schedule: Schedule, shared: set[Step], tables: list[Table]) -> list[Node]:
+    steps = schedule.steps.get(schedule.kernel.grid.axes - 1, [])
+    reads = [step for step in steps if isinstance(step, Node) and step.op == "read"]
+    if not reads:
+        return []
+    effects = schedule.kernel.effects
+    # Other passes compute these, and fetch nothing.
+    elsewhere = [
+        *(node for table in tables for node in table.columns),
+        *(step.condition for step in effects if isinstance(step, Assertion)),
+        *(node for step in effects if isinstance(step, Loop) for node in step.limits),
+    ]
+    barred = shared | set(through_loops(schedule, elsewhere))
+    # A fetch comes before any `range` loop of the element.
+    results = {step for step in steps if isinstance(step, Node) and step.op == "result"} - shared
+    found = [each for each in reads if each not in barred and results.isdisjoint(reachable([each]))]
+    return found[:MAX_FETCHES]

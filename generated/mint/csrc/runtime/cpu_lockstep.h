@@ -110,10 +110,12 @@ class Lockstep {
   // Some element of a vector has at least so many left. It is 0 only if all have finished.
   Unsigned<Int> sure_trips(int first) const {
     Unsigned<Int> farthest = 0, longest = 1;
+    const Int *counters = room_.counters + first, *stops = room_.stops + first,
+              *steps = room_.steps + first;
+#pragma omp simd reduction(max : farthest, longest)
     for (int lane = 0; lane < kLanes; ++lane) {
-      const auto left = distance((room_.counters + first)[lane], (room_.stops + first)[lane]);
-      farthest = greater(farthest, left);
-      longest = greater(longest, magnitude((room_.steps + first)[lane]));
+      farthest = greater(farthest, distance(counters[lane], stops[lane]));
+      longest = greater(longest, magnitude(steps[lane]));
     }
     return farthest == 0 || longest == 1 ? farthest : (farthest - 1) / longest + 1;
   }

@@ -99,7 +99,7 @@ def pairs(
 def takes_out(eager: object, args: tuple, result: torch.Tensor) -> bool:
     try:
         eager(*args, out=result)
-    except (TypeError, RuntimeError):
+    except TypeError, RuntimeError:
         return False
     return True
 

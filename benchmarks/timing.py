@@ -12,7 +12,7 @@ SECONDS_PER_ROUND = 0.001
 SECONDS, FEWEST_ROUNDS, MOST_ROUNDS = 0.1, 3, 21
 
 # Gives the seconds for one call, as the mean of so many.
-Timed = Callable[[int], float]
+type Timed = Callable[[int], float]
 
 
 def timer(statement: str, names: dict[str, object], device: str) -> Timed:

@@ -19,6 +19,9 @@ BACKENDS = {
 }
 if torch.cuda.is_available():
     BACKENDS["stable cuda"] = Backend("cuda", "stable")
+else:
+    # Only the tests of CUDA builds then wait for nvcc.
+    os.environ["OPMINT_CUDA"] = "off"
 
 
 def skip_without_gpu(count=1):

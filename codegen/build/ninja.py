@@ -35,7 +35,7 @@ def locked(folder: Path) -> Iterator[IO[str]]:
 def run_ninja(folder: Path, lock: IO[str]) -> None:
     """Progress and warnings go to standard error. A compiler's errors are in the exception."""
     jobs = os.environ.get("MAX_JOBS", "")
-    jobs = jobs if jobs.isdecimal() else str(len(os.sched_getaffinity(0)))
+    jobs = jobs if jobs.isdecimal() else str(os.process_cpu_count() or 1)
     # The package does not find its program if it was installed outside this environment.
     program = shutil.which("ninja", path=ninja.BIN_DIR) or shutil.which("ninja")
     if not program:

@@ -11,7 +11,7 @@ from pathlib import Path
 from .ninja import BUILD_FOLDER, locked, run_ninja
 
 _STAMP = f"{BUILD_FOLDER}/stamp.json"
-_VARIABLES = ("CXX", "CUDA_HOME", "CUDA_PATH", "TORCH_CUDA_ARCH_LIST", "PATH")
+_VARIABLES = ("CXX", "CUDA_HOME", "CUDA_PATH", "OPMINT_CUDA", "TORCH_CUDA_ARCH_LIST", "PATH")
 
 
 def _circumstances(request: object) -> str:
@@ -43,7 +43,7 @@ def record(folder: Path, request: object, states: dict[str, list[int] | None]) -
 def _holds(stamp: Path, request: object) -> bool:
     try:
         circumstances, states = json.loads(stamp.read_bytes())
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
     return bool(circumstances == _circumstances(request) and states == state_of(states))
 

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ..diagnostics import OpmintError
+from ..registry.project import CUDA_CHOICES
 from .sources import digest_of
 
 # The oldest architecture that every supported toolkit knows. Its PTX runs on any later one.
@@ -88,6 +89,10 @@ def find_toolchain(cuda: str) -> Toolchain:
         raise OpmintError(
             "error: building needs Python's headers. Install python3-dev, or its like."
         )
+    if cuda == "auto":
+        cuda = os.environ.get("OPMINT_CUDA") or cuda
+    if cuda not in CUDA_CHOICES:
+        raise OpmintError(f"error: OPMINT_CUDA holds `{cuda}`. Use `auto`, `on` or `off`.")
     wanted = cuda == "on" or (cuda == "auto" and torch.has_cuda)
     return Toolchain(torch, cxx, _ask(*cxx, "--version").stdout, _find_cuda() if wanted else None)
 
@@ -111,7 +116,10 @@ def _find_cuda() -> Cuda:
     found = shutil.which("nvcc", path=f"{home}/bin") if home else shutil.which("nvcc")
     found = found or (None if home else shutil.which("/usr/local/cuda/bin/nvcc"))
     if not found:
-        raise OpmintError("error: CUDA kernels need nvcc. Set CUDA_HOME, or pass --cuda off.")
+        raise OpmintError(
+            "error: CUDA kernels need nvcc. Set CUDA_HOME, or do without them: "
+            "pass --cuda off, or set OPMINT_CUDA=off."
+        )
     # nvcc may be a wrapper, so it is asked where its toolkit lies.
     plan = _ask(found, "--dryrun", "empty.cu").stderr
     places = [Path(each) for each in re.findall(r'"-L([^"]+)"', plan)]

@@ -33,7 +33,7 @@ REAL = INTEGER | Kind.FLOAT
 NUMBER = REAL | Kind.COMPLEX
 LIST = Kind.INTS | Kind.FLOATS
 
-Detail = bool | int | float | complex | str | None
+type Detail = bool | int | float | complex | str | None
 
 # Stages say how often something is computed. From 0 up, a stage is the innermost axis of the grid
 # that it depends on. What only the device can know, such as a tensor's element, has at least 0.
@@ -56,7 +56,7 @@ class Step:
     scope: Scope | None
 
     @property
-    def operands(self) -> tuple["Node", ...]:
+    def operands(self) -> tuple[Node, ...]:
         raise NotImplementedError
 
 
@@ -64,13 +64,13 @@ class Step:
 class Node(Step):
     op: str
     kind: Kind
-    args: tuple["Node", ...]
+    args: tuple[Node, ...]
     # A constant's value, or an argument's name.
     detail: Detail
     may_fail: bool
 
     @property
-    def operands(self) -> tuple["Node", ...]:
+    def operands(self) -> tuple[Node, ...]:
         return self.args
 
     @property

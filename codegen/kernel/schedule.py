@@ -11,7 +11,7 @@ MAX_SWITCHES = 3
 # What the loop takes from outside travels as a CUDA kernel's parameters, which hold 32 KB.
 MAX_CAPTURES = 500
 
-Place = int | Scope
+type Place = int | Scope
 
 
 @dataclass(frozen=True, eq=False)

@@ -39,7 +39,7 @@ class Source:
             raise Mistake(offset, error.msg, remedy) from None
         except ValueError as error:
             raise Mistake(0, str(error), "Remove it.") from None
-        except (RecursionError, MemoryError):
+        except RecursionError, MemoryError:
             raise Mistake(0, *too_deep) from None
         level: list[ast.AST] = [tree]
         for _ in range(MAX_DEPTH + 1):

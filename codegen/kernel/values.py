@@ -7,7 +7,6 @@ so the graph holds nothing but numbers.
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 from .arithmetic import Arithmetic
 from .graph import Misuse
@@ -20,7 +19,7 @@ MAX_TUPLE_SIZE = 1000
 
 @dataclass(frozen=True)
 class Items:
-    items: tuple["Value", ...]
+    items: tuple[Value, ...]
 
 
 @dataclass(frozen=True)
@@ -39,12 +38,11 @@ class TensorArgument:
 @dataclass(frozen=True)
 class Choice:
     condition: Node
-    then: "Value"
-    otherwise: "Value"
+    then: Value
+    otherwise: Value
 
 
-Value = Node | Items | StarIndex | TensorArgument | Choice | None
-_T = TypeVar("_T")
+type Value = Node | Items | StarIndex | TensorArgument | Choice | None
 _FOR_A_NUMBER = {
     **dict.fromkeys(
         ("a list", "a tuple"), "Index it. In `grid`, a `*` before it gives every size."
@@ -110,7 +108,7 @@ class Values(Arithmetic):
         else:
             yield when, value
 
-    def _sides(self, choice: Choice, compute: Callable[[Value], _T]) -> tuple[_T, _T]:
+    def _sides[T](self, choice: Choice, compute: Callable[[Value], T]) -> tuple[T, T]:
         with self.only_if(choice.condition):
             then = compute(choice.then)
         with self.only_if(self.negate(choice.condition)):

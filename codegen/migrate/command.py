@@ -18,7 +18,7 @@ from .sources import PYTHON_SUFFIXES, Source, read
 from .workers import run_all
 
 # For each file that may have sites, what finds them.
-Plan = dict[Source, Callable[[], list[Site]]]
+type Plan = dict[Source, Callable[[], list[Site]]]
 
 
 @dataclass(frozen=True)

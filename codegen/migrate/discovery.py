@@ -21,7 +21,7 @@ _NEVER = frozenset((".git", ".hg", ".svn", "__pycache__", "site-packages", "node
 _ENVIRONMENT = frozenset(("pyvenv.cfg", "conda-meta"))
 
 # The patterns of each ignore file in force, innermost last, with the real path of its folder.
-_Rules = tuple[tuple[str, "GitIgnoreSpec"], ...]
+type _Rules = tuple[tuple[str, GitIgnoreSpec], ...]
 
 
 @dataclass

@@ -12,7 +12,7 @@ class Span(NamedTuple):
 
 
 # Text in pieces. A span stands for that stretch of the source, with the edits inside it made.
-Parts = tuple[str | Span, ...]
+type Parts = tuple[str | Span, ...]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ..diagnostics import Position, counted
 from .sites import WAITING, Finding, Outcome, Safety
 from .sources import Source
 
-Results = dict[Source, Outcome]
+type Results = dict[Source, Outcome]
 
 
 def _findings(results: Results) -> Iterator[tuple[Position, Finding]]:

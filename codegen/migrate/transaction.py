@@ -78,7 +78,7 @@ def finish(journal: Path, paths: Iterable[Path]) -> None:
             (journal.parent / name).resolve(): digest
             for name, digest in json.loads(journal.read_bytes()).items()
         }
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise OpmintError(f"{journal}: error: opmint did not write this\n  Remove it.") from None
     allowed = {path.resolve() for path in paths}
     pending = [path for path in digests if _staged(path).is_file()]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from ..diagnostics import OpmintError
 from .sites import Outcome
 
-Job = Callable[[], Outcome]
+type Job = Callable[[], Outcome]
 
 # Starting workers takes about as long as this, so a short run is better off without them.
 _SECONDS_ALONE = 0.03
@@ -34,7 +34,7 @@ def run_all(jobs: Sequence[Job]) -> list[Outcome]:
 
 
 def _outcomes(jobs: Sequence[Job]) -> Iterator[Outcome]:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     can_share = cores > 1 and hasattr(os, "fork")
     deadline = time.monotonic() + _SECONDS_ALONE
     for index, job in enumerate(jobs):

@@ -83,7 +83,7 @@ def _is_call(text: str) -> bool:
     """Unlike `(2, 3), (3, 1)`, whose brackets belong to its arguments."""
     try:
         [statement] = Source(text).parse().body
-    except (Mistake, ValueError):
+    except Mistake, ValueError:
         return True
     return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
 
@@ -128,7 +128,7 @@ def _value(source: Source, node: ast.expr, argument: Argument) -> object:
 
     try:
         value = ast.literal_eval(Named().visit(node))
-    except (OverflowError, TypeError, ValueError):
+    except OverflowError, TypeError, ValueError:
         raise source.mistake(node, "this is not a Python literal", _FORM) from None
     type_ = concrete(argument.type)
     if type_.length and type(value) is int:

@@ -80,7 +80,7 @@ class Forward:
         try:
             value: Literal = ast.literal_eval(node)
             str(value).encode()
-        except (OverflowError, TypeError, ValueError):
+        except OverflowError, TypeError, ValueError:
             raise self._source.mistake(
                 node,
                 "only an argument, a tensor's `.shape` or `.item()`, or a literal can be forwarded",

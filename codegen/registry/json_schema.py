@@ -5,7 +5,7 @@ import json
 from .keys import DEFINING_KEYS, KEYS, Key
 
 FILE_NAME = "registry.schema.json"
-Json = dict[str, object]
+type Json = dict[str, object]
 
 
 def json_schema() -> str:

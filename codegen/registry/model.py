@@ -22,9 +22,9 @@ class ItemOf:
 
 
 # What an operator passes for one argument of its definition.
-Binding = Argument | ShapeOf | ItemOf | Literal
+type Binding = Argument | ShapeOf | ItemOf | Literal
 # A value for each input. A tensor is a number, or nested lists.
-Example = dict[str, object]
+type Example = dict[str, object]
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class Operator:
     # False for an ordinary operator.
     is_factory: bool = True
     # The operator that it forwards to, or is derived from.
-    source: "Operator | None" = None
+    source: Operator | None = None
     is_derived: bool = False
     examples: tuple[Example, ...] = ()
     # The argument that holds the seed, for the one operator of a random definition that draws none.

@@ -13,8 +13,11 @@ def select(registry: Registry, only: Collection[str]) -> Registry:
     names = {each: (each.schema.name, each.schema.full_name) for each in registry.operators}
     known = dict.fromkeys(chain(*names.values(), *(each.names for each in registry.refusals)))
     if unknown := [name for name in only if name not in known]:
-        remedies = (suggest(name, known, "Name a `func`, or one of `autogen`.") for name in unknown)
-        lines = map("error: no operator is named `{}`\n  {}".format, unknown, remedies)
+        remedy = "Name a `func`, or one of `autogen`."
+        lines = (
+            f"error: no operator is named `{name}`\n  {suggest(name, known, remedy)}"
+            for name in unknown
+        )
         raise OpmintError("\n".join(lines))
     asked = set(only or known)
     if refused := [each.reason for each in registry.refusals if asked.intersection(each.names)]:

@@ -38,7 +38,7 @@ class Text(Located):
         on_a_character = bool(self.value[offset : offset + 1].strip())
         return Position(file, max(cursor - on_a_character, self.position.offset))
 
-    def words(self) -> list["Text"]:
+    def words(self) -> list[Text]:
         """The parts between commas and spaces."""
         if self.value.isidentifier() and not self.style:
             return [self]
@@ -55,7 +55,7 @@ class Text(Located):
 
 @dataclass(frozen=True, eq=False)
 class _Collection(Located):
-    items: list["Tree"]
+    items: list[Tree]
     # Whether it is written in brackets.
     is_flow: bool = False
     end: int = 0
@@ -68,7 +68,7 @@ class Sequence(_Collection):
 class Mapping(_Collection):
     """Its items are keys and values in turn."""
 
-    def by_key(self, errors: list[Diagnostic]) -> dict[str, tuple[Text, "Tree"]]:
+    def by_key(self, errors: list[Diagnostic]) -> dict[str, tuple[Text, Tree]]:
         found: dict[str, tuple[Text, Tree]] = {}
         for key, value in zip(self.items[::2], self.items[1::2], strict=True):
             if not isinstance(key, Text):
@@ -82,7 +82,7 @@ class Mapping(_Collection):
         return found
 
 
-Tree = Text | Sequence | Mapping
+type Tree = Text | Sequence | Mapping
 
 
 def parse_tree(file: SourceFile) -> Tree | None:

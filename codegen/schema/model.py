@@ -11,7 +11,7 @@ class Symbol:
     name: str
 
 
-Literal = bool | int | float | str | Symbol | tuple[int | float, ...] | None
+type Literal = bool | int | float | str | Symbol | tuple[int | float, ...] | None
 
 
 @dataclass(frozen=True)

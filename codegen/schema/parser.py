@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeVar
 
 from ..diagnostics import Mistake
 from .model import Argument, Default, Literal, Return, Schema, Symbol, Type
@@ -25,8 +24,6 @@ MAX_LIST_LENGTH = 64
 
 # A registry has thousands of arguments, and some dozens of types.
 _shared_type = lru_cache(maxsize=256)(Type)
-
-_Item = TypeVar("_Item")
 
 
 def parse_schema(text: str) -> Schema:
@@ -68,7 +65,7 @@ class _Parser:
             raise self._unexpected(wanted)
         return self._advance()
 
-    def _until(self, close: str, item: Callable[[], _Item]) -> Iterator[_Item]:
+    def _until[Item](self, close: str, item: Callable[[], Item]) -> Iterator[Item]:
         if self._skip(close):
             return
         yield item()

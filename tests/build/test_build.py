@@ -5,11 +5,12 @@ import subprocess
 import sys
 
 import pytest
+import torch
 
-from opmint.build.toolchain import architecture_flags
+from opmint.build.toolchain import architecture_flags, find_toolchain
 from opmint.cli import main
 from tests.support.manual import examples
-from tests.support.packages import ROOT
+from tests.support.packages import HAS_NVCC, ROOT
 
 BY_HAND = """
 - func: answer(*, ...) -> Tensor
@@ -89,6 +90,8 @@ def test_the_example_of_the_readme_builds_from_a_wheel_in_an_awkward_folder(tmp_
     [
         ({"CXX": "no-such-compiler"}, [], "no C++ compiler `no-such-compiler`"),
         ({"CUDA_HOME": "."}, ["--cuda", "on"], "need nvcc"),
+        ({"CUDA_HOME": ".", "OPMINT_CUDA": "on"}, [], "need nvcc"),
+        ({"OPMINT_CUDA": "1"}, [], "OPMINT_CUDA holds `1`"),
         ({}, ["--source", "missing.cpp"], "missing.cpp: error: no such source file"),
     ],
 )
@@ -103,6 +106,16 @@ def test_what_is_missing_is_named_before_anything_is_written(
     )
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(not HAS_NVCC, reason="needs nvcc")
+@pytest.mark.parametrize(
+    ("choice", "variable", "has_cuda"),
+    [("auto", "", bool(torch.version.cuda)), ("auto", "off", False), ("on", "off", True)],
+)
+def test_the_environment_decides_only_what_auto_means(monkeypatch, choice, variable, has_cuda):
+    monkeypatch.setenv("OPMINT_CUDA", variable)
+    assert bool(find_toolchain(choice).cuda) == has_cuda
 
 
 def test_architectures_are_read_as_torch_reads_them():

@@ -1,4 +1,4 @@
-// Gives a CPU build of torch two pretend CUDA devices, to see where the glue sends its launches.
+// Gives torch's CPU library two pretend CUDA devices, to see where the glue sends its launches.
 #include <ATen/EmptyTensor.h>
 #include <c10/core/CPUAllocator.h>
 #include <c10/core/impl/DeviceGuardImplInterface.h>

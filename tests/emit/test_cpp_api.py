@@ -1,9 +1,6 @@
 import subprocess
 from pathlib import Path
 
-import pytest
-import torch
-
 from tests.support.packages import BUILT, LIBRARY, build, program_output
 
 
@@ -16,7 +13,6 @@ def test_a_program_calls_both_forms(aten_mint, tmp_path):
     assert run_program("caller.cpp", "mint", tmp_path) == "all right\n"
 
 
-@pytest.mark.skipif(torch.version.cuda is not None, reason="torch has the real CUDA backend")
 def test_launches_go_to_the_right_device_and_its_current_stream(tmp_path):
     build(LIBRARY, "mint", on_host=True, only=("ones", "arange", "new_zeros", "full"))
     launches = run_program("fake_cuda.cpp", "mint_on_host", tmp_path).splitlines()

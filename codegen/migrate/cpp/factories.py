@@ -52,7 +52,7 @@ class Factory:
         return () if self.home == Home.DETAIL else self.schema.arguments[count:]
 
 
-Factories = dict[str, list[Factory]]
+type Factories = dict[str, list[Factory]]
 
 
 @cache

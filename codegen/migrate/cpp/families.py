@@ -27,7 +27,7 @@ from .type_names import aliases, parameter_type
 from .unit import WORD, Unit, ancestors, field, remembered, span_of
 
 # The indexes of the parameters that are options.
-Places = tuple[int, ...]
+type Places = tuple[int, ...]
 
 
 class Group(NamedTuple):

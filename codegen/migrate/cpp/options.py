@@ -31,7 +31,7 @@ class Parameter(str):
 
 
 # C++ in pieces. A node stands for its own text.
-Text = tuple[str | Node, ...]
+type Text = tuple[str | Node, ...]
 
 
 class Value(NamedTuple):
@@ -72,7 +72,7 @@ class Options:
         value = self.values.get(flag)
         return bool(value and (not value.is_opaque or program.may_set(flag)))
 
-    def set(self, setting: str, value: Value | None, *operands: Node) -> "Options":
+    def set(self, setting: str, value: Value | None, *operands: Node) -> Options:
         values = {name: each for name, each in self.values.items() if name != setting}
         return Options(values | ({setting: value} if value else {}), (*self.operands, *operands))
 

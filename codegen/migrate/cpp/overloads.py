@@ -1,7 +1,7 @@
 """Which of several functions of one name a call means, by the kinds of its arguments."""
 
 from collections.abc import Iterable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -10,11 +10,9 @@ from .inference import type_of
 from .kinds import BRACES, NUMBER, OPTION_LIKE, OPTIONS, STRING, Kind, Type, wrapped
 from .unit import Unit
 
-_Meaning = TypeVar("_Meaning")
 
-
-class Overload(NamedTuple, Generic[_Meaning]):
-    meaning: _Meaning
+class Overload[Meaning](NamedTuple):
+    meaning: Meaning
     # None for a parameter whose type cannot be told.
     parameters: tuple[Type | None, ...]
     required: int
@@ -50,14 +48,15 @@ def accepts(parameter: Type | None, argument: Type | None) -> bool:
     )
 
 
-def viable(
-    overloads: Iterable[Overload[_Meaning]], arguments: Sequence[Type | None]
-) -> list[_Meaning]:
+def viable[Meaning](
+    overloads: Iterable[Overload[Meaning]], arguments: Sequence[Type | None]
+) -> list[Meaning]:
     """As in C++, an overload that needs no conversion to TensorOptions beats one that does."""
     fitting = [
         each
         for each in overloads
-        if each.takes(len(arguments)) and all(map(accepts, each.parameters, arguments))
+        if each.takes(len(arguments))
+        and all(accepts(*pair) for pair in zip(each.parameters, arguments, strict=False))
     ]
     exact = [
         each

@@ -11,7 +11,7 @@ from ..sites import Site
 ROOTS = ("at", "torch", "c10", "caffe2")
 ROOT = "|".join(ROOTS)
 
-Path = tuple[str, ...]
+type Path = tuple[str, ...]
 
 _OPENED = re.compile(r"namespace\s+(\w+(?:\s*::\s*\w+)*)\s*[{/]")
 _TOKEN = re.compile(

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property, wraps
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple
+from typing import TYPE_CHECKING, Any
 
 import tree_sitter_cuda
 from tree_sitter import Language, Node, Parser, Range
@@ -62,7 +62,7 @@ class Macro:
 
 
 class Unit:
-    def __init__(self, source: Source, program: "Program") -> None:
+    def __init__(self, source: Source, program: Program) -> None:
         self.source, self.program = source, program
         self._found: dict[str, list[int]] = {}
         self.memory: dict[Hashable, Any] = {}
@@ -279,18 +279,14 @@ def field(node: Node, name: str) -> Node:
     return node.child_by_field_name(name) or node.children[-1]
 
 
-_Key = TypeVarTuple("_Key")
-_Result = TypeVar("_Result")
-
-
-def remembered(
+def remembered[*Key, Result](
     meanwhile: Any = None,
-) -> Callable[[Callable[[Unit, *_Key], _Result]], Callable[[Unit, *_Key], _Result]]:
+) -> Callable[[Callable[[Unit, *Key], Result]], Callable[[Unit, *Key], Result]]:
     """Caches a function of a unit in that unit. A call from within itself gives `meanwhile`."""
 
-    def decorate(function: Callable[[Unit, *_Key], _Result]) -> Callable[[Unit, *_Key], _Result]:
+    def decorate(function: Callable[[Unit, *Key], Result]) -> Callable[[Unit, *Key], Result]:
         @wraps(function)
-        def cached(unit: Unit, *arguments: *_Key) -> _Result:
+        def cached(unit: Unit, *arguments: *Key) -> Result:
             key = (function, arguments)
             if key not in unit.memory:
                 unit.memory[key] = meanwhile
@@ -299,7 +295,7 @@ def remembered(
                 except BaseException:
                     del unit.memory[key]
                     raise
-            result: _Result = unit.memory[key]
+            result: Result = unit.memory[key]
             return result
 
         return cached

@@ -31,7 +31,7 @@ from .type_names import named_type
 from .unit import WORD, Unit, field
 
 # The parameters that are being split, each with the names of its four successors.
-Split = Mapping[Variable, Sequence[str]]
+type Split = Mapping[Variable, Sequence[str]]
 
 _ANYTHING = opaque(())
 

@@ -76,11 +76,11 @@ class Creation:
         is_off = isinstance(value, cst.Name) and value.value in ("None", "False")
         return keyword in self.keywords or bool(value and not is_off)
 
-    def having(self, verdict: Verdict = SAFE, **changes: Any) -> "Creation":
+    def having(self, verdict: Verdict = SAFE, **changes: Any) -> Creation:
         worst = verdict if verdict.safety > self.verdict.safety else self.verdict
         return replace(self, verdict=worst, **changes)
 
-    def setting(self, context: Context, keyword: str, text: Parts) -> "Creation":
+    def setting(self, context: Context, keyword: str, text: Parts) -> Creation:
         old = self.given(keyword)
         if old and not context.values.is_pure(old):
             raise Manual(

@@ -13,6 +13,7 @@ from .hints import Hints
 from .relevance import Relevance, blocks, lines_of
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_LAZY = re.compile(r"(?:^|(?<=[;:\r]))([ \t]*)(lazy[ \t]+)(import|from)\b", re.MULTILINE)
 
 
 class Excerpt(NamedTuple):
@@ -26,6 +27,9 @@ class Excerpt(NamedTuple):
 def whole(source: Source) -> Excerpt:
     # Bytes that are no text can stand only in comments and strings.
     text = source.text if source.text.isascii() else re.sub("[\ud800-\udfff]", "?", source.text)
+    # libcst sees no names in a lazy import, so it is shown a plain one of the same length.
+    if "lazy" in text:
+        text = _LAZY.sub(lambda found: found[1] + found[3] + " " * len(found[2]), text)
     return Excerpt(text, [*source.line_starts, len(text)])
 
 

@@ -29,7 +29,8 @@ def name_of_torch(module: Module, at: cst.Call) -> tuple[str, tuple[Edit, ...]]:
             if is_torchs and _has_run(module, statement, at):
                 span, source = module.span(statement), module.source
                 gap = source.line_break(span.start) if source.starts_line(span.start) else "; "
-                return "torch", (Edit(span, (f"import torch{gap}", span)),)
+                lazy = "lazy " * module.text(span).startswith("lazy")
+                return "torch", (Edit(span, (f"{lazy}import torch{gap}", span)),)
     raise Manual("The rewrite needs the module `torch`. Import it above, and run again.")
 
 

@@ -19,7 +19,7 @@ class Module:
         self.source, self._offsets, self.program = source, excerpt.offsets, program
         try:
             self._tree = cst.parse_module(excerpt.text)
-        except (cst.ParserSyntaxError, cst.CSTValidationError):
+        except cst.ParserSyntaxError, cst.CSTValidationError:
             # Python's own parser places an error better.
             error = excerpt.error or SyntaxError("libcst cannot read it")
             line = min(error.lineno or 1, len(self._offsets))

@@ -9,7 +9,7 @@ from libcst.metadata import Assignment, ImportAssignment, Scope
 
 from .metadata import scopes_of
 
-Bindings = frozenset[Assignment]
+type Bindings = frozenset[Assignment]
 _OTHER = frozenset([""])
 
 

@@ -12,7 +12,7 @@ from .module import Module
 from .program import Namesake
 from .vocabulary import FACTORIES, dtype_named
 
-Number = bool | int | float
+type Number = bool | int | float
 
 _LITERALS: dict[type[cst.CSTNode], Kind] = {
     cst.Integer: Kind.INT,

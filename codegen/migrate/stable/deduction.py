@@ -36,22 +36,22 @@ from .vocabulary import GIVE_TENSORS
 class Sequence:
     """A list, an optional or an iterator."""
 
-    element: "Types"
+    element: Types
 
 
 @dataclass(frozen=True)
 class Tuple:
-    parts: tuple["Types", ...]
+    parts: tuple[Types, ...]
 
 
 @dataclass(frozen=True)
 class Map:
-    key: "Types"
-    value: "Types"
+    key: Types
+    value: Types
 
 
 # A string is the name of a type that is not torch's. None is a type that cannot be told.
-Types = frozenset[Type | Sequence | Tuple | Map | str | None]
+type Types = frozenset[Type | Sequence | Tuple | Map | str | None]
 
 _UNKNOWN: Types = frozenset([None])
 _TEMPLATE = re.compile(r"[\w\s:]*?(\w+)\s*<(.*)>", re.DOTALL)

@@ -75,7 +75,7 @@ def random_expression(random):
 def outcome(code, names):
     try:
         tensor = eval(code, names)
-    except (RuntimeError, OverflowError, ValueError, TypeError):
+    except RuntimeError, OverflowError, ValueError, TypeError:
         return None
     return tensor.dtype, tensor.shape, repr(tensor.tolist())
 

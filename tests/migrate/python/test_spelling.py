@@ -212,3 +212,26 @@ def test_what_another_file_shows_decides(other_file, code, safety, tmp_path):
     _, sites = migrated(tmp_path, "a.py", HEAD + code)
     assert {"safe", *(each["safety"] for each in sites)} == {"safe", safety}
     assert sites
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (
+            "lazy import torch as t\nt.eye(2).long()",
+            "lazy import torch as t\nt.eye(2, dtype=t.long)",
+        ),
+        (
+            "lazy from torch import eye\n{**d for d in [{1: eye(2).long()}]}",
+            "lazy import torch\nlazy from torch import eye\n"
+            "{**d for d in [{1: eye(2, dtype=torch.long)}]}",
+        ),
+        ("lazy from numpy import eye\neye(2).long()  # torch", None),
+        (
+            "import torch\nt'{torch.eye(2).long()}'",
+            "import torch\nt'{torch.eye(2, dtype=torch.long)}'",
+        ),
+    ],
+)
+def test_the_syntax_of_python_3_15_is_read(tmp_path, old, new):
+    assert migrated(tmp_path, "a.py", old)[0] == (new or old)

@@ -2,7 +2,7 @@ import torch
 from setuptools import setup
 from torch.utils.cpp_extension import BuildExtension, CppExtension, CUDAExtension
 
-if torch.version.cuda:
+if torch.cuda.is_available():
     extension = CUDAExtension(
         "row_ops._C", ["csrc/rows.cpp", "csrc/rows_cuda.cu"], py_limited_api=True
     )

@@ -7,6 +7,36 @@
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.20...3.25)
 
+# The CMake files of a torch with CUDA stop unless the whole toolkit is there, though opmint needs at
+# most nvcc. This defines the `torch` target in their place then.
+function(_opmint_torch_without_toolkit hint)
+  find_path(_opmint_config TorchConfig.cmake HINTS "${hint}" PATH_SUFFIXES Torch share/cmake/Torch)
+  find_program(_opmint_nvcc nvcc)
+  cmake_path(GET _opmint_nvcc PARENT_PATH nvcc_folder)
+  find_path(_opmint_toolkit cublas_v2.h
+    HINTS ${CUDA_TOOLKIT_ROOT_DIR} ${CUDAToolkit_ROOT} ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES}
+      "${nvcc_folder}/.." ENV CUDA_HOME ENV CUDA_PATH
+    PATHS /usr/local/cuda PATH_SUFFIXES include "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include")
+  set(config "${_opmint_config}")
+  if(Torch_DIR)
+    set(config "${Torch_DIR}")
+  endif()
+  cmake_path(SET root NORMALIZE "${config}/../../..")
+  if(NOT _opmint_toolkit AND EXISTS "${root}/lib/libtorch_cuda.so")
+    message(STATUS "opmint: there is no whole CUDA toolkit, so torch's CMake files are not used")
+    file(READ "${config}/TorchConfig.cmake" text)
+    string(REGEX MATCH "CXX_STANDARD ([0-9]+)" _ "${text}")
+    add_library(torch SHARED IMPORTED GLOBAL)
+    set_target_properties(torch PROPERTIES
+      IMPORTED_LOCATION "${root}/lib/libtorch.so" CXX_STANDARD "${CMAKE_MATCH_1}"
+      INTERFACE_INCLUDE_DIRECTORIES "${root}/include;${root}/include/torch/csrc/api/include"
+      INTERFACE_LINK_LIBRARIES "${root}/lib/libtorch_cpu.so;${root}/lib/libc10.so")
+  endif()
+  foreach(each IN ITEMS config nvcc toolkit)
+    unset(_opmint_${each} CACHE)
+  endforeach()
+endfunction()
+
 # This file is in <prefix>/share/cmake/opmint, or in the package under <prefix>/lib/python3.X.
 find_program(OPMINT_EXECUTABLE opmint
   HINTS "${CMAKE_CURRENT_LIST_DIR}/../../../bin" "${CMAKE_CURRENT_LIST_DIR}/../../../../../../bin")
@@ -16,8 +46,11 @@ if(NOT OPMINT_EXECUTABLE)
 elseif(NOT TARGET torch)
   execute_process(COMMAND "${OPMINT_EXECUTABLE}" cmake --torch
     OUTPUT_VARIABLE _opmint_torch OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
-  find_package(Torch QUIET HINTS "${_opmint_torch}")
-  if(NOT Torch_FOUND)
+  _opmint_torch_without_toolkit("${_opmint_torch}")
+  if(NOT TARGET torch)
+    find_package(Torch QUIET HINTS "${_opmint_torch}")
+  endif()
+  if(NOT TARGET torch)
     set(opmint_FOUND FALSE)
     set(opmint_NOT_FOUND_MESSAGE "opmint needs torch. Install it, or add libtorch to CMAKE_PREFIX_PATH.")
   endif()

@@ -94,7 +94,8 @@ def test_pinned_memory_is_given_or_refused_with_the_reason(mint, name):
     if torch.accelerator.is_available():
         assert function(mint, name)(*FUNCTIONAL[name](), pin_memory=True).is_pinned()
     else:
-        with pytest.raises(RuntimeError, match=r"accelerator|pin_memory"):
+        reason = "NVIDIA driver" if torch.version.cuda else "accelerator|pin_memory"
+        with pytest.raises(RuntimeError, match=reason):
             function(mint, name)(*FUNCTIONAL[name](), pin_memory=True)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ..kernel.cases import has_hard_asserts
 from ..kernel.ir import BEFORE, INTEGER, INVARIANT, Kind, Loop, Node
 from ..kernel.precision import Precision
-from ..kernel.schedule import Schedule, is_inline
+from ..kernel.schedule import Schedule, is_inline, reachable
 from ..names import Namer
 from ..registry.model import Definition
 from ..schema.model import Argument
@@ -25,6 +25,7 @@ _TYPES = {
     Kind.WALK: "opmint::Walk",
 }
 _LISTS_IN = {Kind.INTS: [""], Kind.FLOATS: [""], Kind.WALK: [".sizes", ".shape", ".strides"]}
+_LONG = ("uniform", "randrange", "isqrt")
 _READERS = {
     Kind.BOOL: "boolean",
     Kind.INT: "integer",
@@ -122,6 +123,7 @@ def _files(
             axes=schedule.kernel.grid.axes,
             has_ranges=schedule.has_ranges,
             has_hard_asserts=has_hard_asserts(schedule),
+            has_long_chain=_has_long_chain(schedule, printer),
             slots=printer.lockstep.slots,
             ragged=[turn.is_ragged for turn in printer.lockstep.turns.values()],
             fetches=len(printer.fetches),
@@ -145,6 +147,15 @@ def _files(
         )
         yield f"csrc/kernels/{stem}.h", header
         yield f"csrc/kernels/{stem}.cu", render("kernel.cu", **common)
+
+
+def _has_long_chain(schedule: Schedule, printer: Printer) -> bool:
+    """Whether an element's vector code has a math function, a draw or a root that no table holds."""
+    tabled = set(reachable(node for table in printer.tables for node in table.columns))
+    innermost = schedule.steps[schedule.kernel.grid.axes - 1]
+    own = (step for step in innermost if isinstance(step, Node) and step not in tabled)
+    has_any = any(node in printer.relaxed or node.op in _LONG for node in own)
+    return has_any and printer.is_padded and not printer.lockstep.turns
 
 
 def _tensors(schedule: Schedule, printer: Printer) -> Iterator[str]:

@@ -26,6 +26,10 @@ inline bool has_fma() {
 #endif
 }
 
+// A `Work` may specialise this, to differ for one instruction set.
+template <class Work>
+struct ForAvx2 : Work {};
+
 // `Work::run`, compiled for each instruction set.
 template <class Work, class... Args>
 struct Multiversioned {
@@ -33,7 +37,7 @@ struct Multiversioned {
 
   OPMINT_BASELINE static void baseline(Args... args) { Work::run(args...); }
 #ifdef __x86_64__
-  OPMINT_AVX2 static void avx2(Args... args) { Work::run(args...); }
+  OPMINT_AVX2 static void avx2(Args... args) { ForAvx2<Work>::run(args...); }
   OPMINT_AVX512 static void avx512(Args... args) { Work::run(args...); }
 
   static Function best(Isa most = Isa::Avx512) {
@@ -65,6 +69,21 @@ inline void each_lane(int count, Visit visit, int first = 0) {
       visit(lane);
     }
   }
+}
+
+constexpr int kMaxInterleaved = 64 * kLanes;
+
+// The same as `each_lane<true>`, but all kLanes go through each step together. With vectors that
+// are shorter than that, a long chain of steps then waits less for its own results.
+template <class Visit>
+inline void each_lane_interleaved(int count, Visit visit) {
+  // A compiler takes as many lanes at a time as fill a vector with the narrowest type.
+  uint16_t narrow[kMaxInterleaved];
+  each_lane<true>(count, [&](int lane) {
+    visit(lane);
+    narrow[lane] = 0;
+  });
+  asm("" : : "m"(narrow));
 }
 
 // For a pass that needs no fetched value, and must not load one from a tensor that is not widened.

@@ -24,7 +24,7 @@ struct TypeGrid : Untabled {
   }
 };
 
-template <class Body, class Int, class Lane>
+template <class Body, class Int, class Lane, bool Interleaves>
 struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Fetches<Body>, Lockstep<Body, Int> {
   using Base = Cursor<Body::kAxes, int64_t>;
   using Ahead = Fetches<Body>;
@@ -78,6 +78,8 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Fetches<Body>, Lockstep
         end = lesser(end, first + Together::kElements);
       } else if constexpr (Body::kFetches > 0) {
         end = lesser(end, first + Ahead::kElements);
+      } else if constexpr (Interleaves) {
+        end = lesser(end, first + kMaxInterleaved);
       }
       const int count = static_cast<int>(lesser<int64_t>(end - first, window.size));
       Lane* const lanes = static_cast<Lane*>(window.data);
@@ -88,7 +90,12 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Fetches<Body>, Lockstep
       Together::begin();
       Ahead::run(count, at);
       Together::run(count, at, typename Body::Turns());
-      each_lane<Body::kIsPadded>(count, [&](int lane) { lanes[lane] = convert<Lane>(at(lane)); });
+      const auto store = [&](int lane) { lanes[lane] = convert<Lane>(at(lane)); };
+      if constexpr (Interleaves) {
+        each_lane_interleaved(count, store);
+      } else {
+        each_lane<Body::kIsPadded>(count, store);
+      }
       done += count;
       Base::advance(count);
       window = window.size > count ? Window{lanes + count, window.size - count} : sink.next();
@@ -99,17 +106,19 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Fetches<Body>, Lockstep
   }
 };
 
-template <class Body, class Int, class Lane>
-constexpr bool kWalksRuns<RowGrid<Body, Int, Lane>> = true;
+template <class Body, class Int, class Lane, bool Interleaves>
+constexpr bool kWalksRuns<RowGrid<Body, Int, Lane, Interleaves>> = true;
 
-template <class Body, unsigned Switches, class Int, class Lane, Accuracy Least = Accuracy::Vector>
+template <
+    class Body, unsigned Switches, class Int, class Lane, Accuracy Least = Accuracy::Vector,
+    bool Interleaves = false>
 struct Rows {
   static void run(const void* body, const Job& job, Sink& sink) {
     Fast<Int, Switches, Least> py;
     // They are outside the grid, so that it can live in registers.
     typename Fetches<Body>::Room fetches;
     typename Lockstep<Body, Int>::Room slots;
-    RowGrid<Body, Int, Lane> grid(job, sink, fetches, slots);
+    RowGrid<Body, Int, Lane, Interleaves> grid(job, sink, fetches, slots);
     static_cast<const Body*>(body)->run(py, grid);
   }
 
@@ -122,6 +131,10 @@ struct Rows {
     }
   }
 };
+
+template <class Body, unsigned Switches, class Lane, Accuracy Least>
+struct ForAvx2<Rows<Body, Switches, int32_t, Lane, Least>>
+    : Rows<Body, Switches, int32_t, Lane, Least, Body::kHasLongChain> {};
 
 // The types in which a body's values can be handed on.
 template <class Body, unsigned Switches>

@@ -100,13 +100,12 @@ template <class T>
 OPMINT_INLINE T integer_root(T n) {
   using Float = std::conditional_t<sizeof(T) == 4, float, double>;
   const Unsigned<T> square = n;
-  Unsigned<T> root = static_cast<T>(std::sqrt(static_cast<Float>(n)));
+  Unsigned<T> root = static_cast<T>(std::sqrt(static_cast<Float>(n)) + Float(0.5));
   if (sizeof(T) > 8 && root != 0) {
     root = (root + square / root) / 2;
   }
-  // The estimate is off by one at most.
+  // The estimate is the root or one more. So is Newton's step, which never falls below the root.
   root -= root * root > square;
-  root += (root + 1) * (root + 1) <= square;
   return static_cast<T>(root);
 }
 

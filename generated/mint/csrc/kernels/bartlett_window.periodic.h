@@ -11,6 +11,7 @@ struct Loop {
   static constexpr int kSwitches = 0;
   static constexpr bool kHasRanges = false;
   static constexpr bool kHasHardAsserts = false;
+  static constexpr bool kHasLongChain = false;
   static constexpr int kSlots = 0;
   static constexpr int kFetches = 0;
   static constexpr bool kIsPadded = true;

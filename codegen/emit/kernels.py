@@ -150,7 +150,7 @@ def _files(
 
 
 def _has_long_chain(schedule: Schedule, printer: Printer) -> bool:
-    """Whether an element's vector code has a math function, a draw or a root that no table holds."""
+    """Whether the vector code has a math function, a draw or a root that no table holds."""
     tabled = set(reachable(node for table in printer.tables for node in table.columns))
     innermost = schedule.steps[schedule.kernel.grid.axes - 1]
     own = (step for step in innermost if isinstance(step, Node) and step not in tabled)

@@ -24,7 +24,7 @@ def outputs(package: Package, registry_name: str) -> dict[str, str]:
         *((emit_stable_glue,) if package.is_stable else (emit_headers, emit_glue)),
     )
     groups = [
-        ("", emit_runtime(package.is_stable)),
+        ("", emit_runtime(package)),
         *((source, emit(package)) for emit in emitters),
     ]
     return {

@@ -10,11 +10,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import torch
 
+from opmint.build import flags
 from opmint.build.compile import compile_in
-from opmint.build.flags import torch_includes
 from opmint.build.ninja import locked
 from opmint.build.toolchain import Cuda, find_toolchain, find_torch
 from opmint.emit.outputs import outputs
@@ -59,8 +60,14 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
         toolchain = dataclasses.replace(toolchain, cuda=Cuda(MOCK / "nvcc", (), BUILT))
     own = load_project(registry).sources if registry == LIBRARY else ()
     project = Project(registry, Path(), sources=(*own, *sources), abi=abi)
-    with locked(BUILT / namespace) as lock:
+    # Glue takes a third less time to compile without the optimiser. The library's keeps it.
+    glue = flags.glue if namespace in ("mint", "mint_stable") else _unoptimised_glue
+    with locked(BUILT / namespace) as lock, mock.patch.object(flags, "glue", glue):
         compile_in(BUILT / namespace, files, project, toolchain, lock)
+
+
+def _unoptimised_glue(toolchain, project, usual=flags.glue):
+    return [*usual(toolchain, project), "-O0"]
 
 
 def _for_the_mock(files):
@@ -86,13 +93,13 @@ class Backend:
 def compiler():
     """The command for a file that includes torch."""
     toolchain = find_toolchain("off")
-    return [*toolchain.cxx, f"-std=c++{toolchain.torch.standard}", *torch_includes(toolchain)]
+    return [*toolchain.cxx, f"-std=c++{toolchain.torch.standard}", *flags.torch_includes(toolchain)]
 
 
-def program_output(sources, folder, namespace, flags):
+def program_output(sources, folder, namespace, options):
     """Runs a C++ program, linked with torch, and with a built package if one is named."""
     root, program = find_torch().root, folder / "program"
-    command = [*compiler(), *sources, *flags]
+    command = [*compiler(), *sources, *options]
     for library in (root / "lib", *([BUILT / namespace] if namespace else [])):
         command += ["-L", library, f"-Wl,-rpath,{library}"]
     command += ["-I", BUILT, f"-l{namespace}_ops"] if namespace else []

@@ -66,7 +66,10 @@ class Printer:
         # Whether lanes past the end of a row may be computed, where a `range` could be any length.
         self.is_padded = bool(turns) or not loops_of_elements(schedule, self._shared)
         self.relaxed = relaxed_calls(schedule, turns) if self.is_padded else {}
-        self.fetches = fetches(schedule, self._shared, self.tables) if self.is_padded else []
+        self.edges = edges(schedule)
+        # A row of plateaus is not computed in stretches of lanes.
+        can_fetch = self.is_padded and not self.edges
+        self.fetches = fetches(schedule, self._shared, self.tables, len(turns)) if can_fetch else []
         columns = ((node, table) for table in self.tables for node in table.columns)
         self._columns = {node: (slot, table) for slot, (node, table) in enumerate(columns)}
         self._keys = [table.over for table in self.tables if isinstance(table.over, Node)]
@@ -76,7 +79,6 @@ class Printer:
             if self._columns.keys().isdisjoint(each.args[1:])
         }
         self._in_waves = {side for each in self._waves for side in each.args[1:]}
-        self.edges = edges(schedule)
         self._cases: dict[Node, dict[int, Node]] = {}
         for number, (value, bound) in enumerate(cases(schedule)):
             self._cases.setdefault(value, {})[number] = bound

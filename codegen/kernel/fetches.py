@@ -5,14 +5,16 @@ See runtime/cpu_fetches.h.
 """
 
 from .ir import Assertion, Loop, Node, Step
-from .schedule import Schedule, reachable, through_loops
+from .lockstep import COPIES_PER_TURN
+from .schedule import Schedule, reachable, spare_copies, through_loops
 from .tables import Table
 
-# The body is compiled once more for each, and each takes four kilobytes of the stack.
-MAX_FETCHES = 4
+# Each takes four kilobytes of the stack.
+MAX_FETCHES, COPIES_PER_FETCH = 4, 2
 
 
-def fetches(schedule: Schedule, shared: set[Step], tables: list[Table]) -> list[Node]:
+def fetches(schedule: Schedule, shared: set[Step], tables: list[Table], turns: int) -> list[Node]:
+    """`turns` is the number of `range` loops in lockstep."""
     steps = schedule.steps.get(schedule.kernel.grid.axes - 1, [])
     reads = [step for step in steps if isinstance(step, Node) and step.op == "read"]
     if not reads:
@@ -28,4 +30,5 @@ def fetches(schedule: Schedule, shared: set[Step], tables: list[Table]) -> list[
     # A fetch comes before any `range` loop of the element.
     results = {step for step in steps if isinstance(step, Node) and step.op == "result"} - shared
     found = [each for each in reads if each not in barred and results.isdisjoint(reachable([each]))]
-    return found[:MAX_FETCHES]
+    copies = spare_copies(schedule) - turns * COPIES_PER_TURN
+    return found[: min(MAX_FETCHES, copies // COPIES_PER_FETCH)]

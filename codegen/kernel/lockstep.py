@@ -6,13 +6,12 @@ Compilers vectorise only an innermost loop, so runtime/cpu_lockstep.h turns the 
 from dataclasses import dataclass, field
 
 from .ir import REAL, Loop, Node, Step
-from .schedule import Schedule, reachable
+from .schedule import Schedule, reachable, spare_copies
 from .tables import Table
 
 # Each takes a kilobyte of the stack.
 MAX_SLOTS = 32
-# The body is compiled three more times for each.
-MAX_TURNS = 4
+MAX_TURNS, COPIES_PER_TURN = 4, 3
 
 
 @dataclass(frozen=True)
@@ -43,7 +42,7 @@ def lockstep(schedule: Schedule, shared: set[Step], tables: list[Table]) -> Lock
     loops = loops_of_elements(schedule, shared)
     columns = {node for table in tables for node in table.columns}
     tabled = {step.scope for step in reachable(columns)}
-    if len(loops) > MAX_TURNS or any(
+    if len(loops) > min(MAX_TURNS, spare_copies(schedule) // COPIES_PER_TURN) or any(
         not loop.carried
         or loop.inside in tabled
         or any(isinstance(step, Loop) for step in schedule.steps.get(loop.inside, ()))

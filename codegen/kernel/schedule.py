@@ -30,6 +30,11 @@ class Schedule:
     has_ranges: bool
 
 
+def spare_copies(schedule: Schedule) -> int:
+    """How many more copies of the body a loop may hold, so that it compiles in a fair time."""
+    return 48 >> len(schedule.switches)
+
+
 def place_of(step: Step) -> Place:
     return step.scope or step.stage
 

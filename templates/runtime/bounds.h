@@ -237,7 +237,7 @@ struct Bounds {
   }
   static Interval read(const Elements& elements, In offset, In is_integer) {
     const DtypeInfo about = info(elements.dtype);
-    const unsigned doubts = offset.doubts | kOpaque | (elements.is_slow ? unsigned(kInexact) : 0);
+    const unsigned doubts = offset.doubts | kOpaque;
     if (!elements.is_integer()) {
       return Interval::floats(elements.low, elements.high, doubts);
     }

@@ -69,16 +69,21 @@ bool asserts_hold(Call& call, const Body& body, const Job& job) {
 
 template <class Body>
 Job plan_on_cpu(Call& call, Body& body, const AnyBody& any, const Shape& shape) {
-  bool has_unscanned = false;
+  bool are_ready = true, has_unscanned = false;
   body.each_tensor([&](Elements& elements, Read how) {
-    prepare(call, elements, how, Body::kHasRanges ? INT64_MAX : shape.count());
+    are_ready &= prepare(call, elements, how, Body::kHasRanges ? INT64_MAX : shape.count());
     // A fetch has offsets of 32 bits.
-    elements.is_slow |= Body::kFetches > 0 && elements.count > UINT32_MAX;
+    are_ready &= Body::kFetches == 0 || elements.count <= UINT32_MAX;
     has_unscanned |= elements.is_unscanned;
   });
   const int64_t boxes =
       Body::kHasHardAsserts ? lesser(shape.count() / kTriedPerBox, kMaxBoxes) : kMaxBoxes;
   Job job = plan(any, shape, call.dtype(), boxes);
+  if (!are_ready) {
+    // A fast loop loads in the branches that it does not take, too.
+    job.mode = Mode::Checked;
+    return job;
+  }
   if (has_unscanned && job.doubts) {
     body.each_tensor([&](Elements& elements, Read) { find_range(call, elements); });
     choose_mode(any, job, Asserts::Proved, boxes);

@@ -148,21 +148,22 @@ void scan(Call& call, Elements& elements, bool widens) {
 
 } // namespace
 
-void prepare(Call& call, Elements& elements, Read how, int64_t reads) {
+bool prepare(Call& call, Elements& elements, Read how, int64_t reads) {
   static constexpr int64_t kNothing = 0;
   if (elements.count == 0) {
     // No branch that is taken reads it, and the others need one place to load from.
-    elements = {&kNothing, 1, wide_dtype(elements), true, false, false, 0, 0};
-    return;
+    elements = {&kNothing, 1, wide_dtype(elements), true, false, 0, 0};
+    return true;
   }
   const bool widens = how == Read::Singly && info(elements.dtype).size < 8;
   if (!repays_a_pass(elements, reads)) {
-    elements.is_slow = widens;
-  } else if (widens || elements.count < kFewElements) {
-    scan(call, elements, widens);
-  } else {
-    elements.is_unscanned = true;
+    return !widens;
   }
+  elements.is_unscanned = !widens && elements.count >= kFewElements;
+  if (!elements.is_unscanned) {
+    scan(call, elements, widens);
+  }
+  return true;
 }
 
 void find_range(Call& call, Elements& elements) {

@@ -7,7 +7,8 @@ namespace opmint {
 
 // Makes a tensor ready for a loop that reads about `reads` elements. One that is read singly is
 // widened. The range of a large one may be left for `find_range`, since many loops do without it.
-void prepare(Call& call, Elements& elements, Read how, int64_t reads);
+// Returns false if widening would cost more than a fast loop saves.
+bool prepare(Call& call, Elements& elements, Read how, int64_t reads);
 void find_range(Call& call, Elements& elements);
 
 struct Source {

@@ -12,8 +12,6 @@ struct Elements {
   int64_t count = 0;
   Dtype dtype = Dtype::Double;
   bool on_host = false;
-  // Whether the fast loops must do without it, since widening it would cost more than they save.
-  bool is_slow = false;
   // Whether it is worth finding the two below, and that has not been done.
   bool is_unscanned = false;
   // What the host knows of the values.

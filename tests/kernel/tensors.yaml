@@ -157,3 +157,13 @@
         for k in range(count % 4):
             b = b / 2 + a * weight
         out[i, j] = b + count
+
+- func: sides(Tensor t, int n, int m, *, ...) -> Tensor
+  kernel: |
+    for i, j in grid(n, m):
+        out[i, j] = t[1 if j <= i else 0]
+
+- func: late(Tensor t, Tensor ids, int n, int first, *, ...) -> Tensor
+  kernel: |
+    for i in grid(n):
+        out[i] = t[ids[-1 - i]] if i >= first else 0

@@ -156,7 +156,7 @@ def test_a_test_that_guards_a_risk_is_bounded_on_each_side():
 )
 def test_a_read_for_each_element_is_fetched_unless_another_pass_needs_it(value, count, is_hard):
     plan = scheduled(f"out[h, i, j] = {value}")
-    assert len(fetches(plan, shared_steps(plan), tables(plan))) == count
+    assert len(fetches(plan, shared_steps(plan), tables(plan), 0)) == count
     assert has_hard_asserts(plan) == is_hard
 
 

@@ -1,6 +1,8 @@
 """Kernels that read tensors or fill tables, against Python's own evaluation."""
 
+import ctypes
 import math
+import mmap
 import random
 from pathlib import Path
 
@@ -229,6 +231,20 @@ def test_several_range_loops_whose_trips_differ_between_neighbours(ops, device, 
         for n in (1, 17, 150):
             limits = {"start": start, "stop": stop, "step": step, "spread": spread}
             check(ops, device, "turns", dtype, n=n, **limits)
+
+
+@pytest.mark.parametrize("m", [159, 160, 384])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float64])
+def test_a_mask_may_pick_the_element_that_it_reads(ops, device, dtype, m):
+    check(ops, device, "sides", dtype, t=T([5.0, 7.0]), n=3, m=m)
+
+
+def test_a_branch_that_is_not_taken_reads_nothing_past_a_large_narrow_tensor(cpu_ops):
+    memory = mmap.mmap(-1, 9 << 20)
+    ids = torch.frombuffer(memory, dtype=torch.int8, count=1 << 20)
+    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(ids.data_ptr() + (1 << 20)), 8 << 20, 0) == 0
+    for first, total in [(100, 0), (30, 2)]:
+        assert cpu_ops.late(torch.ones(4), ids, 32, first).sum() == total
 
 
 def test_a_tensor_that_is_left_out_is_never_read(ops, device):

@@ -11,7 +11,7 @@ inline int64_t shortest_plateau_row(Dtype dtype) { return info(dtype).size < 4 ?
 
 // Computes the first element of each stretch, and finds from its tests where the next begins.
 template <int Count, class Lane>
-struct PlateauGrid : Cursor<Count, int64_t>, Unfetched {
+struct PlateauGrid : Cursor<Count, int64_t>, Untabled {
   using Base = Cursor<Count, int64_t>;
 
   Plateaus& plateaus;

@@ -58,7 +58,9 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
         BUILT.mkdir(parents=True, exist_ok=True)
         (BUILT / "libcudart_static.a").write_bytes(b"!<arch>\n")
         toolchain = dataclasses.replace(toolchain, cuda=Cuda(MOCK / "nvcc", (), BUILT))
-    own = load_project(registry).sources if registry == LIBRARY else ()
+    elif namespace != "mint":
+        files["csrc/runtime/cpu.h"] = _for_this_processor(files["csrc/runtime/cpu.h"])
+    own = load_project(registry).sources if registry == LIBRARY and not only else ()
     project = Project(registry, Path(), sources=(*own, *sources), abi=abi)
     # Glue takes a third less time to compile without the optimiser. The library's keeps it.
     glue = flags.glue if namespace in ("mint", "mint_stable") else _unoptimised_glue
@@ -68,6 +70,14 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
 
 def _unoptimised_glue(toolchain, project, usual=flags.glue):
     return [*usual(toolchain, project), "-O0"]
+
+
+def _for_this_processor(header):
+    """With only the version of each loop that would be chosen, which compiles in half the time."""
+    best = {"AVX2": "avx2", "AVX512": "avx512"}.get(torch.backends.cpu.get_cpu_capability())
+    choice = "isa == Isa::Avx512 ? avx512 : isa == Isa::Avx2 ? avx2 : baseline"
+    assert choice in header
+    return header.replace(choice, f"(void)isa, {best or 'baseline'}")
 
 
 def _for_the_mock(files):

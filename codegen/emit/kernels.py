@@ -7,6 +7,7 @@ from ..kernel.cases import has_hard_asserts
 from ..kernel.ir import BEFORE, INTEGER, INVARIANT, Kind, Loop, Node
 from ..kernel.precision import Precision
 from ..kernel.schedule import Schedule, is_inline, reachable
+from ..kernel.tables import columns_of
 from ..names import Namer
 from ..registry.model import Definition
 from ..schema.model import Argument
@@ -151,7 +152,7 @@ def _files(
 
 def _has_long_chain(schedule: Schedule, printer: Printer) -> bool:
     """Whether the vector code has a math function, a draw or a root that no table holds."""
-    tabled = set(reachable(node for table in printer.tables for node in table.columns))
+    tabled = set(reachable(columns_of(printer.tables)))
     innermost = schedule.steps[schedule.kernel.grid.axes - 1]
     own = (step for step in innermost if isinstance(step, Node) and step not in tabled)
     has_any = any(node in printer.relaxed or node.op in _LONG for node in own)

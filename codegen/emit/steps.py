@@ -40,9 +40,8 @@ _OF_ANY_KIND = {"pow": "power", "exp": "exponential"}
 # What the printed code and its templates call their own things.
 ANCHOR, LANE = "anchor", "lane"
 _OWN_NAMES = f"""{ANCHOR} {LANE} args call each_list each_tensor grid has_complex is_complex hoist
-py run shape switches visit kAxes kFetches kHasEdges kHasHardAsserts kHasLongChain
-kHasRanges kIsPadded kLeast
-kReadsTensors kSlots kSwitches Tables Turns""".split()
+py run shape switches visit kAxes kFetches kHasEdges kHasHardAsserts kHasLongChain kHasRanges
+kIsPadded kLeast kReadsTensors kSlots kSwitches Tables Turns""".split()
 # Among the fields, the key of the seed, which no argument can have.
 SEED = ""
 _LONGEST_INLINED = 60

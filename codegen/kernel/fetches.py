@@ -7,7 +7,7 @@ See runtime/cpu_fetches.h.
 from .ir import Assertion, Loop, Node, Step
 from .lockstep import COPIES_PER_TURN
 from .schedule import Schedule, reachable, spare_copies, through_loops
-from .tables import Table
+from .tables import Table, columns_of
 
 # Each takes four kilobytes of the stack.
 MAX_FETCHES, COPIES_PER_FETCH = 4, 2
@@ -22,7 +22,7 @@ def fetches(schedule: Schedule, shared: set[Step], tables: list[Table], turns: i
     effects = schedule.kernel.effects
     # Other passes compute these, and fetch nothing.
     elsewhere = [
-        *(node for table in tables for node in table.columns),
+        *columns_of(tables),
         *(step.condition for step in effects if isinstance(step, Assertion)),
         *(node for step in effects if isinstance(step, Loop) for node in step.limits),
     ]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .ir import REAL, Loop, Node, Step
 from .schedule import Schedule, reachable, spare_copies
-from .tables import Table
+from .tables import Table, columns_of
 
 # Each takes a kilobyte of the stack.
 MAX_SLOTS = 32
@@ -40,7 +40,7 @@ def loops_of_elements(schedule: Schedule, shared: set[Step]) -> list[Loop]:
 def lockstep(schedule: Schedule, shared: set[Step], tables: list[Table]) -> Lockstep:
     """It has a turn for each of `loops_of_elements`, or for none."""
     loops = loops_of_elements(schedule, shared)
-    columns = {node for table in tables for node in table.columns}
+    columns = columns_of(tables)
     tabled = {step.scope for step in reachable(columns)}
     if len(loops) > min(MAX_TURNS, spare_copies(schedule) // COPIES_PER_TURN) or any(
         not loop.carried
@@ -49,18 +49,20 @@ def lockstep(schedule: Schedule, shared: set[Step], tables: list[Table]) -> Lock
         for loop in loops
     ):
         return Lockstep()
+    computed = [
+        step
+        for step in schedule.steps.get(schedule.kernel.grid.axes - 1, ())
+        if isinstance(step, Node) and step.args and step.op != "result" and step.kind in REAL
+        if step not in shared and step not in columns
+    ]
     turns, slots = {}, 0
     kept: dict[Node, tuple[int, int]] = {}
     for number, loop in enumerate(loops):
         is_ragged = any(each.stage == loop.stage and each not in shared for each in loop.limits)
         turns[loop] = Turn(number, slots, is_ragged)
         slots += len(loop.carried)
-        for step in schedule.steps[loop.stage]:
-            is_computed = isinstance(step, Node) and step.args and step.op != "result"
-            if not is_computed or step in shared or step in columns or step in kept:
-                continue
-            assert isinstance(step, Node)
-            if step.kind in REAL and loop.inside in schedule.uses[step]:
-                kept[step] = number, slots
+        for node in computed:
+            if loop.inside in schedule.uses[node] and node not in kept:
+                kept[node] = number, slots
                 slots += 1
     return Lockstep(turns, kept, slots) if slots <= MAX_SLOTS else Lockstep()

@@ -32,6 +32,10 @@ class Table:
     columns: tuple[Node, ...]
 
 
+def columns_of(tables: list[Table]) -> set[Node]:
+    return {node for table in tables for node in table.columns}
+
+
 def tables(schedule: Schedule) -> list[Table]:
     stored = schedule.kernel.stored
     if not stored or stored.stage < 0:

@@ -27,18 +27,19 @@ class Excerpt(NamedTuple):
 def whole(source: Source) -> Excerpt:
     # Bytes that are no text can stand only in comments and strings.
     text = source.text if source.text.isascii() else re.sub("[\ud800-\udfff]", "?", source.text)
-    # libcst sees no names in a lazy import, so it is shown a plain one of the same length.
-    if "lazy" in text:
-        text = _LAZY.sub(lambda found: found[1] + found[3] + " " * len(found[2]), text)
     return Excerpt(text, [*source.line_starts, len(text)])
 
 
 def excerpt_of(source: Source, hints: Hints) -> Excerpt | None:
     """None if there is nothing to look at."""
     text, offsets, _ = whole(source)
+    plain = text
+    # Python 3.14 can then cut a file that has lazy imports. The lines still come from `text`.
+    if "lazy" in text:
+        plain = _LAZY.sub(lambda found: found[1] + found[3] + " " * len(found[2]), text)
     try:
         with warnings.catch_warnings(action="ignore"):
-            module = ast.parse(text)
+            module = ast.parse(plain)
     except MemoryError:
         raise RecursionError from None
     except (SyntaxError, ValueError) as error:
@@ -46,7 +47,7 @@ def excerpt_of(source: Source, hints: Hints) -> Excerpt | None:
             raise RecursionError from None
         # It may be written for a later Python than this one, which libcst can read.
         return Excerpt(text, offsets, error if isinstance(error, SyntaxError) else None)
-    relevance = Relevance(module, text, offsets, hints)
+    relevance = Relevance(module, plain, offsets, hints)
     if not relevance.seeds:
         return None
     lines = _LINE.findall(text)

@@ -25,7 +25,7 @@ def name_of_torch(module: Module, at: cst.Call) -> tuple[str, tuple[Edit, ...]]:
         return "torch", ()
     if all(isinstance(each.scope, GlobalScope) for each in bindings):
         for statement in module.imports:
-            is_torchs = re.match(r"(?:from|import)\s+torch\b", module.code(statement))
+            is_torchs = re.match(r"(?:from|import)[\s\\]+torch\b", module.code(statement))
             if is_torchs and _has_run(module, statement, at):
                 span, source = module.span(statement), module.source
                 gap = source.line_break(span.start) if source.starts_line(span.start) else "; "

@@ -9,6 +9,7 @@ from ..edits import Span, within
 from ..sites import Manual
 from ..sources import Source
 from .excerpt import Excerpt
+from .lazy_imports import without_lazy_imports
 from .metadata import parents_of, positions_of
 from .names import Names
 from .program import Program
@@ -28,6 +29,8 @@ class Module:
             )
             remedy = "Mend it, or leave the file out with --exclude."
             raise source.error(offset, f"the file does not parse: {error.msg}", remedy) from None
+        if "lazy" in excerpt.text:
+            self._tree = without_lazy_imports(self._tree)
         parents = parents_of(self._tree)
         self.parent = parents.get
         self.calls = [each for each in parents if type(each) is cst.Call]

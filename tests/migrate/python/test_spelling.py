@@ -226,6 +226,18 @@ def test_what_another_file_shows_decides(other_file, code, safety, tmp_path):
             "lazy import torch\nlazy from torch import eye\n"
             "{**d for d in [{1: eye(2, dtype=torch.long)}]}",
         ),
+        (
+            "lazy\\\n import torch as t; t.eye(2).long()",
+            "lazy\\\n import torch as t; t.eye(2, dtype=t.long)",
+        ),
+        (
+            "lazy \\\nfrom torch import eye; eye(2).long()",
+            "lazy import torch\nlazy \\\nfrom torch import eye; eye(2, dtype=torch.long)",
+        ),
+        (
+            "lazy import torch; torch.eye(len(': lazy import')).long()",
+            "lazy import torch; torch.eye(len(': lazy import'), dtype=torch.long)",
+        ),
         ("lazy from numpy import eye\neye(2).long()  # torch", None),
         (
             "import torch\nt'{torch.eye(2).long()}'",

@@ -75,6 +75,13 @@ def test_generating_loads_no_torch_and_does_not_depend_on_the_hash_seed(tmp_path
     assert contents(tmp_path / "1") == contents(tmp_path / "2")
 
 
+@pytest.mark.parametrize("abi", ["aten", "stable"])
+def test_a_package_that_is_not_built_says_so(registry, abi):
+    assert generate("--out=.", f"--abi={abi}") == 0
+    printed = shell(sys.executable, "-c", "import mine", ok=False)
+    assert "No module named 'mine._C'\nmine must be built" in printed
+
+
 def test_the_namespace_comes_from_the_flag_then_the_schema_then_pyproject(
     registry, tmp_path, capsys
 ):

@@ -10,6 +10,8 @@ from .ir import BEFORE, INVARIANT, NUMBER, Check, Kernel, Kind, Loop, Node, Scop
 MAX_SWITCHES = 3
 # What the loop takes from outside travels as a CUDA kernel's parameters, which hold 32 KB.
 MAX_CAPTURES = 500
+# Over all of a kernel's switches. Each thousand steps take some seconds to compile.
+MAX_COPIES, MAX_COPIED_STEPS = 48, 4000
 
 type Place = int | Scope
 
@@ -32,7 +34,8 @@ class Schedule:
 
 def spare_copies(schedule: Schedule) -> int:
     """How many more copies of the body a loop may hold, so that it compiles in a fair time."""
-    return 48 >> len(schedule.switches)
+    size = sum(step.stage >= 0 for steps in schedule.steps.values() for step in steps)
+    return min(MAX_COPIES, MAX_COPIED_STEPS // max(size, 1)) >> len(schedule.switches)
 
 
 def place_of(step: Step) -> Place:

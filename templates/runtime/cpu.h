@@ -128,7 +128,13 @@ class Plateaus {
 
   template <class Lane>
   void add(const Lane& value, int64_t length) {
-    __builtin_memcpy(values_ + count_ * sizeof value, &value, sizeof value);
+    char* const next = values_ + count_ * sizeof value;
+    // The end of a row often runs on into the next.
+    if (count_ > 0 && __builtin_memcmp(next - sizeof value, &value, sizeof value) == 0) {
+      lengths_[count_ - 1] += length;
+      return;
+    }
+    __builtin_memcpy(next, &value, sizeof value);
     lengths_[count_] = length;
     if (++count_ == kCapacity) {
       write();

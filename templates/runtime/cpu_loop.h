@@ -1,6 +1,7 @@
 // Runs a generated body on the CPU.
 #pragma once
 
+#include <climits>
 #include <utility>
 
 #include "cpu_fetches.h"
@@ -30,6 +31,12 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Fetches<Body>, Lockstep
   using Ahead = Fetches<Body>;
   using Together = Lockstep<Body, Int>;
   using Ahead::fetched, Together::kept, Together::lockstep;
+  // The most elements of a stretch for which every part has room.
+  static constexpr int kLongest = lesser(
+      lesser(
+          Body::kSlots ? Together::kElements : INT_MAX,
+          Body::kFetches ? Ahead::kElements : INT_MAX),
+      Interleaves ? kMaxInterleaved : INT_MAX);
 
   Sink& sink;
   // A copy, which no store to the result can change.
@@ -74,12 +81,8 @@ struct RowGrid : Cursor<Body::kAxes, int64_t>, Untabled, Fetches<Body>, Lockstep
         end = first % kLanes ? lesser(end, (first | (kLanes - 1)) + 1) : end;
         ((end = ends > first ? lesser<int64_t>(end, ends) : end), ...);
       }
-      if constexpr (Body::kSlots > 0) {
-        end = lesser(end, first + Together::kElements);
-      } else if constexpr (Body::kFetches > 0) {
-        end = lesser(end, first + Ahead::kElements);
-      } else if constexpr (Interleaves) {
-        end = lesser(end, first + kMaxInterleaved);
+      if constexpr (kLongest < INT_MAX) {
+        end = lesser(end, first + kLongest);
       }
       const int count = static_cast<int>(lesser<int64_t>(end - first, window.size));
       Lane* const lanes = static_cast<Lane*>(window.data);

@@ -12,29 +12,15 @@ constexpr int64_t kTriedPerBox = 2048;
 
 // Walks the elements for their asserts alone. The compiler drops the work behind their values.
 template <int Count, class Int>
-struct AssertGrid : Cursor<Count, int64_t>, Unfetched {
-  using Base = Cursor<Count, int64_t>;
-
-  int64_t done, end;
-
-  AssertGrid(const Job& job, int64_t begin, int64_t end)
-      : Base(job.extents, begin), done(begin), end(end) {}
-
-  int64_t position(int lane) const { return done + lane; }
-
-  template <class Inside>
-  void outer(int axis, Inside inside) {
-    Base::template walk<Int>(axis, inside);
-  }
+struct AssertGrid : SpanGrid<Count, Int, Unfetched> {
+  using SpanGrid<Count, Int, Unfetched>::SpanGrid;
 
   template <class Element>
   void inner(Element element) {
-    Base::template walk<Int>(Base::kLast, [&](Int first) {
-      const int64_t left = lesser(Base::extent[Base::kLast] - first, end - done);
+    this->along_row([&](Int first, int64_t left) {
       const int count = static_cast<int>(lesser<int64_t>(left, 1 << 30));
       each_lane<false>(count, [&](int lane) { element(first + lane, lane); });
-      Base::advance(count);
-      Base::moved = (done += count) == end ? Base::kDone : Base::moved;
+      return count;
     });
   }
 };
@@ -45,7 +31,7 @@ struct Trial {
 
   static void run(const Body& body, const Job& job, Span span, std::atomic<bool>& failed) {
     Asserting<Fast<Int, Switches, Accuracy::Library>> py;
-    AssertGrid<Body::kAxes, Int> grid(job, span.begin, span.end);
+    AssertGrid<Body::kAxes, Int> grid(job.extents, span.begin, span.end);
     body.run(py, grid);
     if (py.strayed) {
       failed = true;
@@ -76,14 +62,15 @@ Job plan_on_cpu(Call& call, Body& body, const AnyBody& any, const Shape& shape) 
     are_ready &= Body::kFetches == 0 || elements.count <= UINT32_MAX;
     has_unscanned |= elements.is_unscanned;
   });
-  const int64_t boxes =
-      Body::kHasHardAsserts ? lesser(shape.count() / kTriedPerBox, kMaxBoxes) : kMaxBoxes;
-  Job job = plan(any, shape, call.dtype(), boxes);
   if (!are_ready) {
     // A fast loop loads in the branches that it does not take, too.
+    Job job = plan(any, shape, call.dtype(), /*boxes=*/0);
     job.mode = Mode::Checked;
     return job;
   }
+  const int64_t boxes =
+      Body::kHasHardAsserts ? lesser(shape.count() / kTriedPerBox, kMaxBoxes) : kMaxBoxes;
+  Job job = plan(any, shape, call.dtype(), boxes);
   if (has_unscanned && job.doubts) {
     body.each_tensor([&](Elements& elements, Read) { find_range(call, elements); });
     choose_mode(any, job, Asserts::Proved, boxes);

@@ -10,14 +10,12 @@ inline int64_t shortest_plateau_row(Dtype dtype) { return info(dtype).size < 4 ?
 
 // Computes the first element of each stretch, and finds from its tests where the next begins.
 template <int Count, class Lane>
-struct PlateauGrid : Cursor<Count, int64_t>, Untabled {
-  using Base = Cursor<Count, int64_t>;
-
+struct PlateauGrid : SpanGrid<Count, int64_t> {
   Plateaus& plateaus;
-  int64_t left, length = 0;
+  int64_t length = 0;
 
   PlateauGrid(const Job& job, Plateaus& plateaus, int64_t begin, int64_t end)
-      : Base(job.extents, begin), plateaus(plateaus), left(end - begin) {}
+      : SpanGrid<Count, int64_t>(job.extents, begin, end), plateaus(plateaus) {}
 
   template <class Rising, class Level>
   void edge(Rising rising, Level level) {
@@ -32,19 +30,13 @@ struct PlateauGrid : Cursor<Count, int64_t>, Untabled {
     }
   }
 
-  template <class Inside>
-  void outer(int axis, Inside inside) {
-    Base::template walk<int64_t>(axis, inside);
-  }
-
   template <class Element>
   void inner(Element element) {
-    Base::template walk<int64_t>(Base::kLast, [&](int64_t index) {
-      length = lesser(Base::extent[Base::kLast] - index, left);
+    this->along_row([&](int64_t index, int64_t left) {
+      length = left;
       const Lane value = convert<Lane>(element(index, 0));
       plateaus.add(value, length);
-      Base::advance(length);
-      Base::moved = (left -= length) == 0 ? Base::kDone : Base::moved;
+      return length;
     });
   }
 };

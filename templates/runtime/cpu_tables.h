@@ -8,13 +8,12 @@ namespace opmint {
 
 // Walks the cells in [begin, end), in pieces of a row. Lanes past a piece go to the buffer alone.
 template <class Body, class Int, class Filled>
-struct TableGrid : Cursor<Body::kAxes, int64_t>, Unfetched {
-  using Base = Cursor<Body::kAxes, int64_t>;
+struct TableGrid : SpanGrid<Body::kAxes, Int, Unfetched> {
+  using Base = SpanGrid<Body::kAxes, Int, Unfetched>;
   static constexpr bool kHasRows = Filled::kAxes >> Base::kLast;
   static constexpr int kPiece = kHasRows ? 8 * kLanes : 1;
 
   const Columns& columns;
-  int64_t cell, end;
   // Outside this object, so that the rest of it can live in registers.
   char (*buffers)[kPiece * 8];
   int widths[Filled::kCount] = {};
@@ -22,7 +21,7 @@ struct TableGrid : Cursor<Body::kAxes, int64_t>, Unfetched {
   TableGrid(
       const Columns& columns, const int64_t* extents, int64_t begin, int64_t end,
       char (*buffers)[kPiece * 8])
-      : Base(extents, begin), columns(columns), cell(begin), end(end), buffers(buffers) {}
+      : Base(extents, begin, end), columns(columns), buffers(buffers) {}
 
   template <int Slot, unsigned Axes, class Value>
   Value table(Column<Slot, Axes>, Value value, int lane = 0, Int /*key*/ = 0) {
@@ -39,26 +38,18 @@ struct TableGrid : Cursor<Body::kAxes, int64_t>, Unfetched {
     return Filled::kAxes == kKeyed ? counted : value;
   }
 
-  template <class Inside>
-  void outer(int axis, Inside inside) {
-    Base::template walk<Int>(axis, inside);
-  }
-
   template <class Element>
   void inner(Element element) {
-    do {
-      const int64_t first = Base::index[Base::kLast];
-      const int64_t left = lesser(Base::extent[Base::kLast] - first, end - cell);
+    Base::along_row([&](Int first, int64_t left) {
       const int count = static_cast<int>(lesser<int64_t>(left, kPiece));
-      each_lane<kHasRows && Body::kIsPadded>(
-          count, [&](int lane) { element(static_cast<Int>(first) + lane, lane); });
+      each_lane<kHasRows && Body::kIsPadded>(count, [&](int lane) { element(first + lane, lane); });
       for (int column = 0; column < Filled::kCount; ++column) {
         char* const cells = static_cast<char*>(columns.data[Filled::kFirst + column]);
-        __builtin_memcpy(cells + cell * widths[column], buffers[column], count * widths[column]);
+        __builtin_memcpy(
+            cells + Base::done * widths[column], buffers[column], count * widths[column]);
       }
-      Base::advance(count);
-      Base::moved = (cell += count) == end ? Base::kDone : Base::moved;
-    } while (Base::moved == Base::kLast);
+      return count;
+    });
   }
 };
 

@@ -162,6 +162,35 @@ struct Cursor {
   }
 };
 
+// A grid for the host, which walks the elements in [begin, end) in order. `Int` is the type of the
+// body's indices, and `Defaults` has the rest of what a body asks of its grid.
+template <int Count, class Int, class Defaults = Untabled>
+struct SpanGrid : Cursor<Count, int64_t>, Defaults {
+  using Base = Cursor<Count, int64_t>;
+
+  int64_t done, end;
+
+  SpanGrid(const int64_t* extents, int64_t begin, int64_t end)
+      : Base(extents, begin), done(begin), end(end) {}
+
+  int64_t position(int lane) const { return done + lane; }
+
+  template <class Inside>
+  void outer(int axis, Inside inside) {
+    Base::template walk<Int>(axis, inside);
+  }
+
+  // `take(first, left)` gets the next index and how many are left, and returns how many it took.
+  template <class Take>
+  void along_row(Take take) {
+    Base::template walk<int64_t>(Base::kLast, [&](int64_t first) {
+      const int64_t taken = take(first, lesser(Base::extent[Base::kLast] - first, end - done));
+      Base::advance(taken);
+      Base::moved = (done += taken) == end ? Base::kDone : Base::moved;
+    });
+  }
+};
+
 // Calls `visit` with the body's switches as a compile-time constant.
 template <class Body, unsigned Switches = 0, class Visit>
 auto with_switches(const Body& body, Visit visit) {

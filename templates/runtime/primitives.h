@@ -20,12 +20,12 @@ template <class T>
 using Unsigned = typename UnsignedOf<T>::Type;
 
 template <class T>
-OPMINT_INLINE T lesser(T a, T b) {
+OPMINT_INLINE constexpr T lesser(T a, T b) {
   return b < a ? b : a;
 }
 
 template <class T>
-OPMINT_INLINE T greater(T a, T b) {
+OPMINT_INLINE constexpr T greater(T a, T b) {
   return b > a ? b : a;
 }
 

@@ -220,8 +220,10 @@ class Result final : public Call {
       for (const int64_t stride : strides) {
         TORCH_CHECK(stride >= 0, name_, ": strides must not be negative, got ", strides);
       }
-      // Raises on overflow, which the meta device would let pass.
-      at::detail::computeStorageNbytes(sizes, *strides_, info(dtype()).size);
+      if (out_ || !device_.is_cpu()) {
+        // Raises on overflow, as the CPU's allocation does. The meta device would let it pass.
+        at::detail::computeStorageNbytes(sizes, strides, info(dtype()).size);
+      }
     }
     if (out_) {
       prepare_out(name_, *out_, sizes, format_);

@@ -94,8 +94,9 @@ class Result final : public Call {
     for (const int64_t size : sizes) {
       require(!__builtin_mul_overflow(bytes, size, &bytes), "the size of the storage overflowed");
     }
+    const std::vector<int64_t> strides = arrangement_ ? strides_for(sizes) : std::vector<int64_t>();
     if (arrangement_ && !to_.target) {
-      arranged_ = arranged(sizes);
+      arranged_ = empty_strided(sizes, strides);
       tensor_ = access == Access::None || arranged_->is_contiguous() ? arranged_ : std::nullopt;
     } else if (to_.target && suits(*to_.target, sizes, access)) {
       tensor_ = to_.target;
@@ -145,8 +146,8 @@ class Result final : public Call {
     return false;
   }
 
-  Tensor arranged(IntHeaderOnlyArrayRef sizes) const {
-    const std::vector<int64_t> strides = order_name_
+  std::vector<int64_t> strides_for(IntHeaderOnlyArrayRef sizes) const {
+    std::vector<int64_t> strides = order_name_
         ? strides_in_order(to_.name, order_name_, sizes, *arrangement_)
         : arrangement_->vec();
     require(strides.size() == sizes.size(), "sizes and strides differ in length");
@@ -156,6 +157,10 @@ class Result final : public Call {
       reach += int128(strides[dim]) * greater<int64_t>(sizes[dim] - 1, 0);
       require(reach < INT64_MAX / info(dtype()).size, "the size of the storage overflowed");
     }
+    return strides;
+  }
+
+  Tensor empty_strided(IntHeaderOnlyArrayRef sizes, const std::vector<int64_t>& strides) const {
     StableIValue stack[] = {
         from(sizes),
         from(strides),

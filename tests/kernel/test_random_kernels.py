@@ -46,4 +46,5 @@ def test_a_random_kernel_computes_what_python_does(ops, device, seed):
             with pytest.raises(RuntimeError):
                 op(**arguments, dtype=dtype)
         else:
-            assert_same(op(**arguments, dtype=dtype, device=device), expected)
+            there = random_kernels.arguments(call, device)
+            assert_same(op(**there, dtype=dtype, device=device), expected)

@@ -169,3 +169,14 @@ def test_range_loops_take_turns(first, second, ragged):
     plan = scheduled(f"a = 0.0{loop(first)}{loop(second)}\n    out[h, i, j] = a")
     turns = lockstep(plan, shared_steps(plan), tables(plan)).turns
     assert [each.is_ragged for each in turns.values()] == ragged
+
+
+@pytest.mark.parametrize(("terms", "turns"), [(10, 1), (900, 0)])
+def test_a_large_body_is_not_copied_for_its_loop(terms, turns):
+    lines = [
+        "a = 0.0",
+        "for k in range(n): a += k * h * i * j",
+        *(f"a += j + {n}" for n in range(terms)),
+    ]
+    plan = scheduled("\n    ".join([*lines, "out[h, i, j] = a"]))
+    assert len(lockstep(plan, shared_steps(plan), tables(plan)).turns) == turns

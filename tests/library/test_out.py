@@ -135,6 +135,16 @@ REFUSALS = {
         lambda m, t: m.ones(2, out=t, requires_grad=True),
         "grad",
     ),
+    "negative strides": (
+        lambda: torch.zeros(2),
+        lambda m, t: m.empty_strided([3], [-1], out=t),
+        "negative",
+    ),
+    "no permutation": (
+        lambda: torch.zeros(2),
+        lambda m, t: m.empty_permuted([2, 2], [0, 0], out=t),
+        "physical_layout",
+    ),
     "inference tensor": (_from_inference_mode, lambda m, t: m.ones(2, out=t), "inference"),
 }
 

@@ -2,7 +2,14 @@
 
 import random
 
-SCHEMA = "(int n, int m, int a, int b, float x, bool flag, Scalar s, int[] items, *, ...) -> Tensor"
+import torch
+
+from tests.support.exact import ALL
+
+SCHEMA = (
+    "(int n, int m, int a, int b, float x, bool flag, Scalar s, int[] items, Tensor t, *, ...)"
+    " -> Tensor"
+)
 _INT_LITERALS = [0, 1, 1, 2, 2, 3, 4, 5, 7, 8, 10, 31, 63, 100, 255, 65536, 2**31 - 1, 2**31, 2**40]
 _FLOAT_LITERALS = ["0.0", "0.1", "0.5", "1.0", "2.5", "3.0", "1e-300", "1e10", "1e300", "pi", "inf"]
 
@@ -13,6 +20,7 @@ class _Writer:
         self.names = {"int": ["a", "b", "n", "m"], "float": ["x"], "bool": ["flag"], "any": ["s"]}
         self.indices = []
         self.count = 0
+        self.reads = seed % 3 == 2
 
     def expression(self, kind, depth):
         choice = self.random.choice
@@ -35,6 +43,8 @@ class _Writer:
         return text
 
     def _leaf(self, kind):
+        if self.reads and "j" in self.indices and kind in _READS and self.random.random() < 0.3:
+            return self.random.choice(_READS[kind]).format(self.random.choice(_PLACES))
         if kind == "int" and self.indices and self.random.random() < 0.6:
             return self.random.choice(self.indices)
         return self.random.choice(self.names[kind])
@@ -85,6 +95,11 @@ class _Writer:
 
 
 _KINDS = {"i": "int", "f": "float", "b": "bool", "a": "any", "n": None, "j": "index"}
+_READS = {"int": ["int({})"], "float": ["float({})", "({} * 0.5)"], "bool": ["({} > 1)"]}
+_PLACES = [
+    *["t[0, j]", "t[-1, j % t.shape[1]]", "t[j % t.shape[0], a % t.shape[1]]", "t[0, 0]"],
+    *["(t[1, j + a] if 0 <= j + a < t.shape[1] else t[0, 1])", "t[1, int(t[0, j]) % 3]"],
+]
 _TEMPLATES = {
     "int": [
         *["$i + $i", "$i - $i", "$i * $i"] * 3,
@@ -135,7 +150,17 @@ def kernel(seed):
     return _Writer(seed).kernel()
 
 
-def arguments(seed):
+def _tensor(generator, device):
+    """Of any real dtype, with gaps or transposed. Its rows are sometimes too short."""
+    dtype = generator.choice([each for each in ALL if not each.is_complex])
+    length, step = generator.choice([5, 37, 37, 40, 2500]), generator.choice([1, 1, 2])
+    seeded = torch.Generator().manual_seed(generator.getrandbits(32))
+    values = torch.randint(-9 * dtype.is_signed, 10, (2, length * step), generator=seeded)
+    values = (values / 4 if dtype.is_floating_point else values).to(dtype).to(device)
+    return (values.T.contiguous().T if generator.random() < 0.2 else values)[:, ::step]
+
+
+def arguments(seed, device="cpu"):
     """Mostly small, so that fast loops run, and sometimes at the edges of 32, 53 and 64 bits."""
     generator = random.Random(seed)
     choice = generator.choice
@@ -164,4 +189,5 @@ def arguments(seed):
         },
         **{"x": floating(), "flag": choice([False, True]), "s": choice(scalars)},
         "items": [integer() for _ in range(generator.randint(1, 5))],
+        "t": _tensor(generator, device),
     }

@@ -99,15 +99,14 @@ template <template <class> class Work, class... Args>
 void (*version_for(Dtype dtype))(Args...) {
   static const auto versions = [] {
     std::array<void (*)(Args...), 8 * sizeof(DtypeSet)> found = {};
-    const auto add = [&](Dtype each, auto tag) {
-      using T = typename decltype(tag)::Type;
-      if constexpr (!kIsComplex<T>) {
-        found[int(each)] = Multiversioned<Work<T>, Args...>::best();
-      }
-    };
-#define OPMINT_ADD(enumerator, Element) add(Dtype::enumerator, Tag<Element>());
-    OPMINT_DTYPES(OPMINT_ADD)
-#undef OPMINT_ADD
+    for (size_t number = 0; number < found.size(); ++number) {
+      with_element(static_cast<Dtype>(number), [&](auto tag) {
+        using T = typename decltype(tag)::Type;
+        if constexpr (!kIsComplex<T>) {
+          found[number] = Multiversioned<Work<T>, Args...>::best();
+        }
+      });
+    }
     return found;
   }();
   return versions[int(dtype)];

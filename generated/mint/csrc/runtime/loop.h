@@ -30,28 +30,17 @@ struct BoxGrid : Untabled {
 
 // Walks one element at a time, on the host.
 template <int Count>
-struct ElementGrid : Cursor<Count, int64_t>, Untabled {
-  using Base = Cursor<Count, int64_t>;
-
+struct ElementGrid : SpanGrid<Count, Number64> {
   const Job& job;
-  int64_t done, end;
 
   ElementGrid(const Job& job, int64_t begin, int64_t end)
-      : Base(job.extents, begin), job(job), done(begin), end(end) {}
-
-  int64_t position(int) const { return done; }
-
-  template <class Inside>
-  void outer(int axis, Inside inside) {
-    Base::template walk<Number64>(axis, inside);
-  }
+      : SpanGrid<Count, Number64>(job.extents, begin, end), job(job) {}
 
   template <class Element>
   void inner(Element element) {
-    Base::template walk<Number64>(Base::kLast, [&](const Number64& index) {
-      store_on_host(job.dtype, job.target.data, done, element(index, 0));
-      Base::advance(1);
-      Base::moved = ++done == end ? Base::kDone : Base::moved;
+    this->along_row([&](int64_t index, int64_t) {
+      store_on_host(job.dtype, job.target.data, this->done, element(Number64(index), 0));
+      return 1;
     });
   }
 };

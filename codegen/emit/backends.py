@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from ..registry.model import Operator
 from ..schema.dispatch import ANY_DEVICE, DISPATCH_KEYS, IMPLICIT
 from ..schema.model import Argument
-from ..schema.options import DEVICE, OUT
+from ..schema.options import DEVICE
 from ..schema.types import concrete
 from . import cpp
 from .package import Package
+from .render import statements
 from .signatures import Signature, convert, parameter_names, plain_signature, takes_symbols
 
 
@@ -35,26 +36,29 @@ class Backend:
         return DISPATCH_KEYS[self.keys[0]].condition if len(self.keys) == 1 else ""
 
 
-def backend_for(operator: Operator, key: str, statements: tuple[str, ...]) -> Backend:
-    return Backend(plain_signature(operator.schema, f"on_{key.lower()}"), (key,), statements)
+def backend_for(operator: Operator, key: str, body: tuple[str, ...]) -> Backend:
+    return Backend(plain_signature(operator.schema, f"on_{key.lower()}"), (key,), body)
 
 
 def direct_backends(package: Package, operator: Operator) -> Iterator[Backend]:
     """As in PyTorch, each kernel gets the arguments as they were passed."""
+    names, tensors = parameter_names(operator.schema), tensors_of(operator)
+    written = [names[each.name] for each in operator.schema.arguments if each.type.is_mutable]
+    chosen = DEVICE.name if operator.is_factory and not operator.has_out else "std::nullopt"
     for key, kernel in operator.definition.dispatch.items():
         passed = (_passed(operator, each, kernel) for each in operator.schema.arguments)
-        call = f"return ::{package.namespace}::native::{kernel}({', '.join(passed)});"
-        guard = _guard(package, operator) if DISPATCH_KEYS[key].is_accelerator else ()
-        # Autograd must learn that a tensor it saved has changed. A composite tells it itself.
-        counted = () if key in (IMPLICIT, "Autograd") else _counting_writes(operator)
-        yield backend_for(operator, key, (*guard, *counted, call))
-
-
-def _counting_writes(operator: Operator) -> Iterator[str]:
-    names = parameter_names(operator.schema)
-    for each in operator.schema.arguments:
-        if each.type.is_mutable:
-            yield f"opmint::count_write({names[each.name]});"
+        is_accelerator, traits = DISPATCH_KEYS[key].is_accelerator, operator.traits
+        body = statements(
+            "direct",
+            name=package.qualified(operator.schema),
+            kernel=f"{package.namespace}::native::{kernel}",
+            passed=passed,
+            compared=is_accelerator and traits.checks_device and len(tensors) > 1 and tensors,
+            guarded=is_accelerator and traits.guards_device and [chosen, *tensors],
+            # Autograd must learn that a tensor it saved has changed. A composite tells it itself.
+            written=() if key in (IMPLICIT, "Autograd") else written,
+        )
+        yield backend_for(operator, key, body)
 
 
 def given_or_default(operator: Operator, argument: Argument) -> str:
@@ -77,22 +81,12 @@ def _passed(operator: Operator, argument: Argument, kernel: str) -> str:
     return convert(given_or_default(operator, argument), argument.type, wanted)
 
 
-def _guard(package: Package, operator: Operator) -> Iterator[str]:
-    tensors = ", ".join(tensors_of(operator))
-    if operator.traits.checks_device and "," in tensors:
-        name = cpp.string(f"{package.namespace}::{operator.schema.name}")
-        yield f"opmint::check_same_device({name}, {tensors});"
-    if operator.traits.guards_device:
-        chosen = DEVICE.name if operator.is_factory and not operator.has_out else "std::nullopt"
-        given = ", ".join(filter(None, (chosen, tensors)))
-        yield f"const c10::OptionalDeviceGuard guard(opmint::device_to_guard({given}));"
-
-
 def copying_backend(package: Package, operator: Operator, source: Operator) -> Backend:
     """For the derived `out=` form of an ordinary operator."""
-    passed = ", ".join(parameter_names(source.schema).values())
-    made = f"operators::{package.identifier(source.schema)}::handle().call({passed})"
-    name = cpp.string(f"{package.namespace}::{operator.schema.name}")
-    return backend_for(
-        operator, ANY_DEVICE, (f"return opmint::copy_out({name}, {made}, {OUT.name});",)
+    body = statements(
+        "copying",
+        name=package.qualified(operator.schema),
+        source=package.identifier(source.schema),
+        passed=parameter_names(source.schema).values(),
     )
+    return backend_for(operator, ANY_DEVICE, body)

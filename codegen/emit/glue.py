@@ -35,7 +35,7 @@ class OperatorGlue:
     def __init__(self, package: Package, operator: Operator) -> None:
         self.schema = schema = operator.schema
         self.identifier = package.identifier(schema)
-        self.qualified = f"{package.namespace}::{schema.name}"
+        self.qualified = package.qualified(schema)
         self.registered_schema = str(schema_for_torch(schema))
         self.select = plain_signature(schema, "select")
         self.api = (

@@ -62,6 +62,10 @@ class Package:
         )
         return {name: namer(name.replace(".", "_")) for name in names}
 
+    def qualified(self, schema: Schema) -> str:
+        """Without the overload's name."""
+        return f"{self.namespace}::{schema.name}"
+
     def identifier(self, schema: Schema) -> str:
         """A C++ name for one overload."""
         return self._identifiers[schema.full_name]

@@ -28,3 +28,9 @@ def render(name: str, /, **values: object) -> str:
     """The text of the template `name`, given without its `.j2`."""
     text = _environment().get_template(f"{name}.j2").render(values)
     return cpp.fold(text) if name.endswith(CPP_SUFFIXES) else text
+
+
+def statements(macro: str, /, **values: object) -> tuple[str, ...]:
+    """The lines of a macro of backends.j2."""
+    text = getattr(_environment().get_template("backends.j2").module, macro)(**values)
+    return tuple(filter(None, text.split("\n")))

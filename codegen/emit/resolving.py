@@ -1,7 +1,7 @@
 """The glue of a factory whose options are resolved and checked before its kernel runs."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..registry.forward import SHAPE_TYPE
 from ..registry.model import ItemOf, Operator, ShapeOf
@@ -24,6 +24,7 @@ from . import cpp
 from .backends import Backend, backend_for
 from .kernels import kernel_arguments
 from .package import Package
+from .render import statements
 from .signatures import (
     Parameter,
     convert,
@@ -33,12 +34,26 @@ from .signatures import (
 )
 
 
+@dataclass(frozen=True)
+class _Result:
+    """What an `opmint::Result` is told before any kernel runs."""
+
+    name: str
+    dtypes: int
+    is_out: bool
+    # `out`, or the four options.
+    place: list[str]
+    inputs: list[str]
+    # The format, and the tensor whose own it may preserve.
+    memory_format: list[str]
+
+
 class Resolving:
     def __init__(self, package: Package, operator: Operator) -> None:
         self._package, self._operator = package, operator
         self._schema, self._definition = operator.schema, operator.definition
         self._names = parameter_names(operator.schema)
-        self._qualified = f"{package.namespace}::{operator.schema.name}"
+        self._qualified = package.qualified(operator.schema)
         self._takes_memory_format = operator.schema.argument(MEMORY_FORMAT.name) is not None
 
     def _bound(self, wanted: Argument, type_: Type) -> str:
@@ -128,30 +143,26 @@ class Resolving:
 
     def _without_gradient(self) -> Backend:
         signature = plain_signature(self._schema, "on_autograd")
-        passed = ", ".join(each.name for each in signature.parameters)
         parameters = (Parameter("c10::DispatchKeySet", "keys"), *signature.parameters)
-        checks = (
-            f'opmint::refuse_gradient("{self._qualified}", "{name}", {self._names[name]});'
-            for name in (each.name for each in self._operator.reads)
+        body = statements(
+            "without_gradient",
+            name=self._qualified,
+            passed=[each.name for each in signature.parameters],
+            tensors={each.name: self._names[each.name] for each in self._operator.reads},
         )
-        call = f"return handle().call_with(keys & c10::after_autograd_keyset, {passed});"
-        return Backend(replace(signature, parameters=parameters), ("Autograd",), (*checks, call))
+        return Backend(replace(signature, parameters=parameters), ("Autograd",), body)
 
-    def _opening(self, with_memory_format: bool) -> Iterator[str]:
-        where = [OUT.name] if self._operator.has_out else map(self.resolved, OPTIONS)
-        given = [
-            cpp.string(self._qualified),
-            f"/*dtypes=*/{self._definition.dtype_mask:#x}",
-            *where,
-        ]
-        yield f"opmint::Result result({', '.join(given)});"
-        for argument in inputs(self._schema):
-            if argument.type.plain == "Tensor":
-                yield f"result.add_input({self._names[argument.name]});"
-        memory_format = self._memory_format()
-        if with_memory_format and memory_format:
-            preserves = self._takes_memory_format and has_self(self._schema)
-            yield f"result.set_memory_format({memory_format}{f', {SELF.name}' * preserves});"
+    def _result(self, with_memory_format: bool) -> _Result:
+        is_out, memory_format = self._operator.has_out, with_memory_format and self._memory_format()
+        preserves = self._takes_memory_format and has_self(self._schema)
+        return _Result(
+            self._qualified,
+            self._definition.dtype_mask,
+            is_out,
+            [OUT.name] if is_out else list(map(self.resolved, OPTIONS)),
+            [self._names[a.name] for a in inputs(self._schema) if a.type.plain == "Tensor"],
+            [memory_format, *[SELF.name] * preserves] if memory_format else [],
+        )
 
     def _memory_format(self) -> str | None:
         name = MEMORY_FORMAT.name
@@ -160,26 +171,19 @@ class Resolving:
         default = cpp.literal(MEMORY_FORMAT.type, self._operator.defaults[name])
         return f"{name}.value_or({default})" if self._takes_memory_format else default
 
-    def _closing(self) -> list[str]:
-        if self._operator.has_out:
-            return ["result.finish();", "return out;"]
-        return ["return result.finish();"]
-
     def _generated(self) -> tuple[str, ...]:
-        definition = self._definition
-        lines = list(self._opening(with_memory_format=True))
-        if strides := definition.strides:
-            lines.append(f"result.set_strides({self._bound(strides, concrete(strides.type))});")
-        kernel = f"{self._package.namespace}_kernels::{self._package.identifier(definition.schema)}"
-        if order := definition.dim_order:
-            bound = self._bound(order, concrete(order.type))
-            lines.append(f'result.set_dim_order("{order.name}", {bound});')
-        passed = list(map(self._plain, kernel_arguments(definition)))
-        if definition.kernel and definition.kernel.kernel.draws:
-            lines.append(f"const opmint::Seed drawn(result, {self._source_of_seed()});")
-            passed.append("drawn.elements()")
-        generate = f"result.generate(::{kernel}::run, {{{', '.join(passed)}}});"
-        return (*lines, generate, *self._closing())
+        definition, package = self._definition, self._package
+        strides, order = definition.strides, definition.dim_order
+        return statements(
+            "generated",
+            result=self._result(with_memory_format=True),
+            kernel=f"{package.namespace}_kernels::{package.identifier(definition.schema)}",
+            passed=list(map(self._plain, kernel_arguments(definition))),
+            strides=strides and self._bound(strides, concrete(strides.type)),
+            order=order and self._bound(order, concrete(order.type)),
+            order_name=order and order.name,
+            seed=definition.kernel and definition.kernel.kernel.draws and self._source_of_seed(),
+        )
 
     def _source_of_seed(self) -> str:
         if self._operator.seed and self._definition.follows_seed:
@@ -195,8 +199,7 @@ class Resolving:
         passes_format = bool(target.argument(MEMORY_FORMAT.name)) and (
             has_self(target) == has_self(self._schema)
         )
-        lines = list(self._opening(with_memory_format=not passes_format))
-        passed = []
+        passed, tensors = [], {}
         options = {option.name: f"result.{option.name}_option()" for option in OPTIONS}
         for argument in target.arguments:
             if argument.name == MEMORY_FORMAT.name:
@@ -207,9 +210,13 @@ class Resolving:
                     self._bound(argument, argument.type if symbolic else concrete(argument.type))
                 )
                 if argument.type.plain == "Tensor" and argument.name != SELF.name:
-                    lines.append(f'result.check_device("{argument.name}", {passed[-1]});')
+                    tensors[argument.name] = passed[-1]
             else:
                 passed.append(options.get(argument.name, OUT.name))
-        function = f"::{self._package.namespace}::native::{name}"
-        lines.append("result.expect_long_work();")
-        return (*lines, f"result.adopt({function}({', '.join(passed)}));", *self._closing())
+        return statements(
+            "by_hand",
+            result=self._result(with_memory_format=not passes_format),
+            kernel=f"{self._package.namespace}::native::{name}",
+            passed=passed,
+            tensors=tensors,
+        )

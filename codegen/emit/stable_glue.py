@@ -185,7 +185,7 @@ def _call(package: Package, operator: Operator) -> str:
         elif option.of_tensor and has_self(operator.schema):
             fallbacks[option.name] = option.of_tensor.format(SELF.name)
     options = (f"{name} ? *{name} : {fallback}" for name, fallback in fallbacks.items())
-    name = cpp.string(f"{package.namespace}::{operator.schema.name}")
+    name = cpp.string(package.qualified(operator.schema))
     given = [*map(bound, passed(inputs(definition.schema)))]
     given.append(f"opmint::stable::placed({name}, {', '.join(options)})")
     return (

@@ -11,7 +11,7 @@ from .builtins import BUILTINS
 from .functions import CONSTANTS
 from .graph import Graph, Misuse
 from .ir import INTEGER, LIST, NUMBER, Kind, Node
-from .syntax import Source
+from .syntax import Source, called_name
 from .tensors import read, shape_of, spread
 from .values import Items, StarIndex, TensorArgument, Value, Values, describe, is_a, leaves
 
@@ -122,8 +122,6 @@ class Expressions:
             return self.graph.constant(CONSTANTS[name])
         if name in _NOT_VALUES:
             raise Misuse(*_NOT_VALUES[name])
-        if name in ("math", "torch", "np"):
-            raise Misuse(f"unknown name `{name}`", "Functions stand alone: write `sin(x)`, `pi`.")
         remedy = suggest(name, [*self.names, *CONSTANTS], "Assign it first, or add it to `func`.")
         raise Misuse(f"unknown name `{name}`", remedy)
 
@@ -216,8 +214,15 @@ class Expressions:
                 return self.do.unary(part, self.number(owner))
             case ast.Attribute(owner, "shape"):
                 return self._shape(self.value(owner))
-        self.value(node.value)
-        raise self.unsupported(node)
+        raise self._unknown_member(node, node)
+
+    def _unknown_member(self, member: ast.Attribute, whole: ast.expr) -> Mistake:
+        match member.value:
+            case ast.Name("math" | "torch" | "np" as name) if name not in self.names:
+                remedy = remedies.for_module(member.attr)
+                return self.source.mistake(member, f"unknown name `{name}`", remedy)
+        self.value(member.value)
+        return self.unsupported(whole)
 
     def _shape(self, owner: Value) -> Value:
         def of_one(one: Value) -> Value:
@@ -253,13 +258,19 @@ class Expressions:
                     return builtin.lower(self.do, *map(self.number, args))
                 wanted = f"{builtin.fewest}{'' if builtin.most == builtin.fewest else ' or more'}"
                 given = counted(len(args), "argument")
-                raise Misuse(f"`{name}` cannot take {given}", f"Pass {wanted}.")
-            case ast.Call(ast.Name(name)) if name not in _CALLABLE:
-                remedy = remedies.for_function(name) or suggest(name, _CALLABLE, remedies.LANGUAGE)
-                raise Misuse(f"unknown function `{name}`", remedy)
-            case ast.Call(ast.Attribute(owner)):
-                self.value(owner)
-        raise self.unsupported(node)
+                remedy = remedies.for_arguments(name) or f"Pass {wanted}."
+                raise Misuse(f"`{name}` cannot take {given}", remedy)
+            case ast.Call(ast.Attribute() as member):
+                raise self._unknown_member(member, node)
+        raise self.unknown_function(node) or self.unsupported(node)
+
+    def unknown_function(self, node: ast.AST) -> Mistake | None:
+        """The mistake, if `node` calls a name that means nothing."""
+        name = called_name(node)
+        if not name or name in _CALLABLE or name in self.names:
+            return None
+        remedy = remedies.for_function(name, _CALLABLE)
+        return self.source.mistake(node, f"unknown function `{name}`", remedy)
 
     def _is_instance(self, value: Value, kind: Kind) -> Node:
         if isinstance(value, Node) and value.kind in NUMBER:

@@ -41,7 +41,7 @@ def lower(text: str, arguments: Iterable[Argument], mistakes: list[Mistake]) -> 
     except TooLarge:
         too_large = f"this kernel has more than {MAX_STEPS} operations"
         lowering.mistakes.append(Mistake(0, too_large, "Use a `range` loop, or a list argument."))
-    mistakes += lowering.mistakes
+    mistakes += {(each.offset, each.message): each for each in lowering.mistakes}.values()
     return None if lowering.mistakes else kernel
 
 

@@ -1,6 +1,7 @@
 """Lowers a kernel's statements, turning branches into selects."""
 
 import ast
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..diagnostics import Mistake, counted
@@ -12,6 +13,7 @@ from .syntax import Source, called_name, names_in
 from .values import Items, Value, is_a
 
 MAX_RANGE_DEPTH = 4
+_JUMPS = (ast.Raise, ast.Return, ast.Break, ast.Continue)
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,19 @@ class Statements(Expressions):
         """Go on as if `node` had done its work, so that only new mistakes are reported."""
         if isinstance(error, Mistake):
             self.mistakes.append(error)
+        self.raised |= isinstance(node, _JUMPS)
+        self.mistakes += self._plain_mistakes(node)
         self.names.update(dict.fromkeys(names_in([node], ast.Store), Unusable()))
-        if any(_is_store(each) for each in ast.walk(node)):
+        if "out" in names_in([node], ast.Load) and any(map(_assigns_an_item, ast.walk(node))):
             self.stored = self.graph.false
+
+    def _plain_mistakes(self, node: ast.AST) -> Iterator[Mistake]:
+        """Those that show without the meaning of any name."""
+        for each in ast.walk(node):
+            if isinstance(each, (ast.While, *_JUMPS)):
+                yield self.unsupported(each)
+            elif called_name(each) not in ("grid", "range"):
+                yield from filter(None, [self.unknown_function(each)])
 
     def _statement(self, node: ast.stmt) -> None:
         match node:
@@ -276,6 +288,10 @@ def _partly_assigned(name: str) -> Unusable:
         f"`{name}` is not assigned on every path to here",
         "Give it a value before the branch or loop.",
     )
+
+
+def _assigns_an_item(node: ast.AST) -> bool:
+    return isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store)
 
 
 def _is_store(node: ast.AST) -> bool:

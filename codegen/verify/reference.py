@@ -111,7 +111,9 @@ class _Run:
             parts = (float(each) for each in (a.real, a.imag))
             return complex(*(self._apply(name, each, float(b.real)) for each in parts))
         elif complex not in kinds and name in ("pow", "lshift"):
-            if b < 0 or (b > 128 and abs(a) > (name == "pow")):
+            if b < 0:
+                raise ValueError("an integer's exponent or shift count is negative")
+            if b > 128 and abs(a) > (name == "pow"):
                 raise OverflowError("this power or shift has no value of 128 bits")
             b = b if b <= 128 else 128 + b % 2
         operands = [int(each) if type(each) is bool else each for each in (a, b)[: 1 + len(rest)]]

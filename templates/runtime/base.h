@@ -118,7 +118,9 @@ OPMINT_HD inline const char* describe(Fault fault) {
   switch (fault) {
     case Fault::Overflow: return "integer overflow";
     case Fault::DivisionByZero: return "integer division or modulo by zero";
-    case Fault::NegativeExponent: return "an integer cannot be raised to a negative integer power";
+    case Fault::NegativeExponent:
+      return "an integer cannot be raised to a negative integer power; make it a float, as in 2.0 "
+             "** k";
     case Fault::NegativeShift: return "negative shift count";
     case Fault::NegativeRoot: return "isqrt() of a negative number";
     case Fault::NotFinite: return "NaN or infinity cannot be converted to an integer";

@@ -80,35 +80,17 @@ struct Bounds {
     const bool integers = !a.is_float() && !b.is_float();
     const unsigned doubts = a.doubts | b.doubts | (integers ? a.rounding() | b.rounding() : 0);
     if (b.may_be_zero()) {
-      return Interval::anything(doubts).doubting(integers, kMayFail);
+      return Interval::anything(doubts).doubting(integers && b.whole().may_be_zero(), kMayFail);
     }
     return Interval::of_corners(to_float(a), to_float(b), [](double x, double y) { return x / y; })
         .with(doubts);
   }
 
   static Interval floordiv(In a, In b) {
-    if (b.may_be_zero()) {
-      return Interval::of(a, b, -INFINITY, INFINITY);
-    }
-    // For floats, the quotient may round up to an integer that the exact one is below.
-    const Interval quotient =
-        Interval::of_corners(a, b, [](double x, double y) { return ::floor(x / y); });
-    return quotient.is_int() ? quotient : loosened(quotient + Interval::floats(-1, 0, 0));
+    return divided(a, b, [](In x, In y) { return floor_quotient(x, y); });
   }
-
   static Interval mod(In a, In b) {
-    if (b.may_be_zero()) {
-      return Interval::of(a, b, -INFINITY, INFINITY);
-    }
-    const double open = a.is_int() && b.is_int();
-    if (open && b.low == b.high && greater(a.reach(), b.reach()) < 0x1p52) {
-      // Between two multiples of the divisor, the remainder rises with `a`.
-      const double taken = ::floor(a.low / b.low) * b.low;
-      if (taken == ::floor(a.high / b.low) * b.low) {
-        return Interval::of(a, b, a.low - taken, a.high - taken);
-      }
-    }
-    return b.low > 0 ? Interval::of(a, b, 0, b.high - open) : Interval::of(a, b, b.low + open, 0);
+    return divided(a, b, [](In x, In y) { return remainder(x, y); });
   }
 
   static Interval shl(In a, In b) {
@@ -122,12 +104,14 @@ struct Bounds {
   }
 
   static Interval abs(In a) {
-    Interval result = real(a);
-    if (!a.may_be_nan()) {
-      result.low = a.may_be_zero() ? 0 : lesser(::fabs(a.low), ::fabs(a.high));
-      result.high = a.reach();
-    }
-    return result.with((-a).doubts);
+    return Interval::exactly(a, a, [](In x, In) {
+      Interval result = real(x);
+      if (!x.may_be_nan()) {
+        result.low = x.may_be_zero() ? 0 : lesser(::fabs(x.low), ::fabs(x.high));
+        result.high = x.reach();
+      }
+      return result.with((-x).doubts);
+    });
   }
   static Interval min(In a, In b) {
     return extreme(a, b, lesser(a.low, b.low), lesser(a.high, b.high));
@@ -147,7 +131,7 @@ struct Bounds {
   static Interval round(In a) {
     return Interval::integers(::rint(a.low), ::rint(a.high), a.doubts);
   }
-  static Interval as_int(In a) { return to_int(a).doubting(!a.is_int(), kMayFail); }
+  static Interval as_int(In a) { return to_int(a).doubting(!a.is_whole(), kMayFail); }
 
   static Interval isfinite(In a) { return Interval::truth(a.is_finite(), true, a.doubts); }
   static Interval isnan(In a) { return Interval::truth(false, a.may_be_nan(), a.doubts); }
@@ -348,6 +332,39 @@ struct Bounds {
   void note(unsigned found) {
     const bool unseen = (found & kOpaque) && (found & kMayFail);
     doubts |= unseen ? (found & ~unsigned(kMayFail)) | kMayFailUnseen : found;
+  }
+
+  template <class Op>
+  static Interval divided(In a, In b, Op op) {
+    // A narrow loop takes a float's remainder in a way that needs the quotient to be this small.
+    const bool is_short = b.is_finite() && a.reach() < 0x1p50 * (b.low > 0 ? b.low : -b.high);
+    return Interval::exactly(a, b, op, [](In, In divisor) { return divisor.low < 0; })
+        .doubting(!(a.is_int() && b.is_int()) && !is_short, kWide);
+  }
+
+  static Interval floor_quotient(In a, In b) {
+    if (b.may_be_zero()) {
+      return Interval::of(a, b, -INFINITY, INFINITY);
+    }
+    // For floats, the quotient may round up to an integer that the exact one is below.
+    const Interval quotient =
+        Interval::of_corners(a, b, [](double x, double y) { return ::floor(x / y); });
+    return quotient.is_int() ? quotient : loosened(quotient + Interval::floats(-1, 0, 0));
+  }
+
+  static Interval remainder(In a, In b) {
+    if (b.may_be_zero()) {
+      return Interval::of(a, b, -INFINITY, INFINITY);
+    }
+    const double open = a.is_int() && b.is_int();
+    if (open && b.low == b.high && greater(a.reach(), b.reach()) < 0x1p52) {
+      // Between two multiples of the divisor, the remainder rises with `a`.
+      const double taken = ::floor(a.low / b.low) * b.low;
+      if (taken == ::floor(a.high / b.low) * b.low) {
+        return Interval::of(a, b, a.low - taken, a.high - taken);
+      }
+    }
+    return b.low > 0 ? Interval::of(a, b, 0, b.high - open) : Interval::of(a, b, b.low + open, 0);
   }
 
   static double power_of_two(double n) {

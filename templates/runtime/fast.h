@@ -101,7 +101,7 @@ struct Fast {
   template <class A, class B>
   OPMINT_INLINE static auto floordiv(A a, B b) {
     if constexpr (kFloat<A, B>) {
-      return float_floor_divide(a, b);
+      return float_floor_divide(a, b, float_rest(a, b));
     } else if constexpr (sizeof(Int) == 4) {
       // Half a step keeps the product clear of every integer, so this is exact. Unlike integer
       // division it has vector instructions, and a divisor that does not change is inverted once.
@@ -115,7 +115,7 @@ struct Fast {
   template <class A, class B>
   OPMINT_INLINE static auto mod(A a, B b) {
     if constexpr (kFloat<A, B>) {
-      return float_modulo(a, b);
+      return float_modulo(b, float_rest(a, b));
     } else {
       return static_cast<Int>(Unsigned<Int>(a) - Unsigned<Int>(floordiv(a, b)) * Unsigned<Int>(b));
     }
@@ -226,8 +226,16 @@ struct Fast {
   OPMINT_INLINE static double exp(double a, Rough) {
     return kRough ? rough::exp(a) : exp(a, Vector());
   }
-  OPMINT_INLINE static double pow(double a, double b, Rough) {
+  template <class B>
+  OPMINT_INLINE static double pow(double a, B b, Rough) {
     return kRough ? rough::exp(b * vector::log(a)) : pow(a, b, Vector());
+  }
+  // The vector routine would hand each negative base to the scalar one.
+  template <class B, class = std::enable_if_t<std::is_integral_v<B>>>
+  OPMINT_INLINE static double pow(double a, B b, Vector) {
+    const double exponent = b;
+    return ::copysign(
+        pow(::fabs(a), exponent, Vector()), ::floor(exponent / 2) * 2 == exponent ? 1.0 : a);
   }
   OPMINT_INLINE static double erfinv(double a, Rough) {
     return kRough ? special::erfinv<vector::Math>(a, Rough()) : erfinv(a, Vector());
@@ -343,6 +351,9 @@ struct Fast {
   }
 
  private:
+  OPMINT_INLINE static double float_rest(double a, double b) {
+    return sizeof(Int) == 4 ? short_fmod(a, b) : ::fmod(a, b);
+  }
   OPMINT_INLINE static Unsigned<Int> shift_count(Int count) {
     return lesser<Unsigned<Int>>(count, 8 * sizeof(Int) - 1);
   }

@@ -43,20 +43,25 @@ OPMINT_INLINE T floor_divide(T a, T b) {
   return quotient - (quotient * b != a && (a < 0) != (b < 0));
 }
 
-OPMINT_INLINE double float_modulo(double a, double b) {
-  const double rest = ::fmod(a, b);
-  return rest == 0 ? ::copysign(0.0, b) : (rest < 0) != (b < 0) ? rest + b : rest;
+// `fmod`, in steps that vectorise, where the quotient is below 2^52 and b is finite.
+OPMINT_INLINE double short_fmod(double a, double b) {
+  const double x = ::fabs(a), y = ::fabs(b);
+  // The quotient is right or one too large. Either way this is exact.
+  const double rest = ::fma(-::floor(x / y), y, x);
+  return ::copysign(rest < 0 ? rest + y : rest, a);
 }
 
-OPMINT_INLINE double float_floor_divide(double a, double b) {
-  if (b == 0) {
-    return a / b;
-  }
+// For both of these, `rest` is `fmod(a, b)`.
+OPMINT_INLINE double float_modulo(double b, double rest) {
+  return rest == 0 ? ::copysign(0.0, b) : rest + ((rest < 0) != (b < 0) ? b : 0.0);
+}
+
+OPMINT_INLINE double float_floor_divide(double a, double b, double rest) {
   // The remainder is exact, so this is within rounding of an integer.
-  const double rest = ::fmod(a, b);
-  const double near = (a - rest) / b - (rest != 0 && (rest < 0) != (b < 0));
-  const double below = ::floor(near);
-  return near == 0 ? ::copysign(0.0, a / b) : below + (near - below > 0.5);
+  const double near = (a - rest) / b - ((rest != 0) & ((rest < 0) != (b < 0)) ? 1.0 : 0.0);
+  const double below = ::floor(near), quotient = a / b;
+  const double whole = below + (near - below > 0.5 ? 1.0 : 0.0);
+  return b == 0 ? quotient : near == 0 ? ::copysign(0.0, quotient) : whole;
 }
 
 template <class U>

@@ -230,3 +230,13 @@
     a, b = xs if first else ys
     for i, j in grid(a, b):
         pass
+
+- func: remainders(float[] xs, float[] ys, *, ...) -> Tensor
+  kernel: |
+    for which, i, j in grid(2, len(ys), len(xs)):
+        out[which, i, j] = xs[j] // ys[i] if which else xs[j] % ys[i]
+
+- func: whole_powers(float[] xs, *, ...) -> Tensor
+  kernel: |
+    for k, j in grid(7, len(xs)):
+        out[k, j] = xs[j] ** (k - 3)

@@ -167,3 +167,21 @@
   kernel: |
     for i in grid(n):
         out[i] = t[ids[-1 - i]] if i >= first else 0
+
+- func: carried(Tensor t, int n, int factor, *, ...) -> Tensor
+  kernel: |
+    for which, i in grid(5, n):
+        last, total = 0, 1
+        for k in range(t.shape[0]):
+            last = t[k] if t[k] <= i else last
+            total += t[k]
+        if which == 0:
+            out[which, i] = i - last
+        elif which == 1:
+            out[which, i] = abs(last) * factor
+        elif which == 2:
+            out[which, i] = total // factor + total % factor
+        elif which == 3:
+            out[which, i] = total * factor
+        else:
+            out[which, i] = 0 if i else last // factor

@@ -25,11 +25,12 @@ ANYWHERE = (-30, 30)
 UNARY = {
     **{
         name: (getattr(mpmath, name), ANYWHERE)
-        for name in ("exp", "expm1", "atan", "sinh", "cosh", "tanh")
+        for name in ("exp", "expm1", "atan", "sinh", "cosh", "tanh", "asinh")
     },
     **{name: (getattr(mpmath, name), (-1e4, 1e4)) for name in ("sin", "cos", "tan")},
     **{name: (getattr(mpmath, name), (0, 1e3)) for name in ("sqrt", "log", "log10", "log1p")},
-    **{name: (getattr(mpmath, name), (-1, 1)) for name in ("asin", "acos", "erfinv")},
+    **{name: (getattr(mpmath, name), (-1, 1)) for name in ("asin", "acos", "atanh", "erfinv")},
+    "acosh": (mpmath.acosh, (1, 1e3)),
     "erf": (mpmath.erf, (-4, 4)),
     "erfc": (mpmath.erfc, (-4, 26)),
     "erfcinv": (erfcinv, (0, 2)),
@@ -98,7 +99,7 @@ def test_every_function_is_tried():
 @pytest.mark.parametrize("name", UNARY)
 def test_a_function_is_within_4_ulp(ops, device, name, dtype):
     exact, domain = UNARY[name]
-    xs = samples(*domain)
+    xs = [x for x in samples(*domain) if x >= domain[0]]
     assert_within(
         getattr(ops, f"of_{name}")(xs, dtype=dtype, device=device),
         [exact(mpmath.mpf(x)) for x in xs],

@@ -1,5 +1,6 @@
 """Each feature of the kernel language, compiled, against Python's own evaluation."""
 
+import math
 import re
 import sys
 import threading
@@ -96,6 +97,7 @@ CALLS = [
         for n, m, terms in [(3, 5, -1), (2, 300, 6), (1, 17, 3000)]
         for weights in ([], [0.25, -3.0, 1.5])
     ),
+    ("whole_powers", {"xs": [-2.0, 0.5, -1.0, 0.0, -0.0, -math.inf, math.nan, -(2.0**-400)]}),
     *(("signed_zeros", {"x": x}) for x in (-0.2, 0.2)),
     ("new", {"template": 2, "errno": 3, "NULL": 0.25, "py": True, "result": 2}),
 ]
@@ -223,6 +225,18 @@ def test_every_quotient_is_rounded_as_ieee_754_says(ops, device):
         expected = torch.from_numpy(values / values[:, None])
     result = ops.quotients(values.tolist(), values.tolist(), dtype=torch.float64, device=device)
     assert_same(result, expected)
+
+
+@pytest.mark.parametrize("odd", [1.0, 2.0**47, 2.0**60, 0.0, math.inf, math.nan])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_remainders_of_floats_are_exact(ops, device, sign, odd):
+    draw = np.random.default_rng(0)
+    ys = [0.1 * 3, 1.0, 2.0, math.tau, *draw.uniform(0.25, 9, 8).tolist()]
+    multiples = [y * k for y in ys for k in (1, 3, 10, 2**40 + 1)]
+    xs = [math.nextafter(x, side) for x in multiples for side in (0, x, math.inf)]
+    xs += [0.0, 5e-324, 1e-20, odd]
+    arguments = {"xs": [*xs, *(-x for x in xs)], "ys": [sign * y for y in (*ys, odd)]}
+    check(ops, device, "remainders", arguments, torch.float64)
 
 
 @pytest.mark.parametrize("dtype", [torch.complex64, torch.complex128])

@@ -150,6 +150,13 @@ def test_a_sum_before_the_loop(ops, device, w):
     check(ops, device, "shares", w=w, rows=9)
 
 
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float32, torch.int64])
+@pytest.mark.parametrize("factor", [3, -3, 0, 2**31 + 1, 2**52 + 1])
+@pytest.mark.parametrize("t", [[2, 5, 9], [-4, 3], [0.5, 7.0], [-0.0], [2**53, 2], [2**22] * 3])
+def test_a_variable_that_may_be_an_int_or_a_float_keeps_its_kind(ops, device, t, factor, dtype):
+    check(ops, device, "carried", dtype, t=T(t), n=20, factor=factor)
+
+
 def test_a_sum_before_the_loop_is_not_repeated_for_each_checked_element(cpu_ops):
     # Repeated, it would take days.
     for n, dtype in [(10**6, torch.int64), (5 * 10**6, torch.float32)]:

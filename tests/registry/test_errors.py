@@ -196,6 +196,16 @@ def test_a_mistake_is_reported_where_it_stands(tmp_path, message):
         (element("dtype == 1"), "is_floating_point"),
         (element("radians(i)"), "pi / 180"),
         (element("t.size(0)"), "t.shape[0]"),
+        (element("bin(i)"), "bit_count"),
+        (element("ldexp(x, i)"), "lists what it has"),
+        (element("sine(x)"), "`sin`"),
+        (element("uniform(1, 2)"), "(high - low) * uniform()"),
+        (element("torch.finfo(dtype).min"), "`dtype.min`"),
+        (element("math.sin(x)"), "stand alone"),
+        (element("t.shape[:-1]"), "single items"),
+        (body("out[i][0] = 0"), "`out[i, j]`"),
+        (body("if i:\n    out[i] = 1\n    continue\nout[i] = 0"), "`else`"),
+        (body("if i:\n    y = 1\nelse:\n    raise ValueError\nout[i] = y"), "assert"),
         (element("t.ndim"), "len(t.shape)"),
         (body("for k in items:\n    pass\nout[i] = 0"), "range(len(items))"),
         (body("raise ValueError\nout[i] = 0"), "assert"),
@@ -264,6 +274,8 @@ def test_one_run_reports_every_mistake_in_order(tmp_path):
         "- {func: 'e(*, ...) -> Tensor', forward: §nowhere()}\n"
         "- func: c(*, ...) -> Tensor\n  autogen: §d.out\n"
         "  kernel: |\n    y = §r\n    for i in grid(1):\n        out[i] = §u\n"
+        "- func: g(*, ...) -> Tensor\n  kernel: |\n    y = §pow(1, 2) + §cbrt(2)\n"
+        "    for k in range(§w):\n        §break\n    for i in grid(1):\n        out[i] = y\n"
     )
     marks = [at - count for count, at in enumerate(i for i, char in enumerate(text) if char == "§")]
     assert [each.position.offset for each in diagnostics(tmp_path, text.replace("§", ""))] == marks

@@ -119,7 +119,8 @@ def _needs_own_value(unit: Unit, call: Node) -> bool:
             declared = unit.code[above.start_byte : call.start_byte]
             return "&" in declared or "decltype" in declared
         case "argument_list" if outer := as_call(unit, above):
-            return any("&&" in each.unit.text(each.declarator) for each in callees(unit, outer))
+            known = callees(unit, outer)
+            return not known or any("&&" in each.unit.text(each.declarator) for each in known)
         case "return_statement":
             return bool(unit.uses("decltype"))
     return parent.type not in ("assignment_expression", "field_expression", "expression_statement")

@@ -10,7 +10,7 @@ from .calls import parts_of
 from .declarations import specifiers_of
 from .kinds import NUMBER, STRING, TYPES, Type, wrapped
 from .namespaces import is_library, is_torch
-from .program import torch_headers
+from .program import torch_headers, visible
 from .unit import Unit, remembered
 
 _WRAPPERS = re.compile(r"optional|vector|array|ArrayRef|SmallVector|List|MaybeOwned|\w+_ptr")
@@ -18,6 +18,8 @@ _SPECIFIER = re.compile(
     r"\b(?:const|constexpr|static|inline|extern|virtual|friend|mutable|volatile|thread_local"
     r"|struct|class|enum|typename|signed|[A-Z]+_[A-Z_]+|__\w+__)\b|\[\[.*?\]\]|\".*?\"|&"
 )
+_OPENS_CUTE = re.compile(r"namespace\s+cute\b")
+_OPENS_TORCH = re.compile(r"namespace\s+(?:at|c10|torch)\b|using\s[^;]{0,200}::(?:Tensor|Layout)\b")
 _MAP = re.compile(r"[\w\s:]*map\s*<[^,]*,([^,]*)>")
 _TEMPLATE = re.compile(r"[\w\s:]*?(\w+)\s*<([^,]*)(?:,[\s\w]*)?>")
 
@@ -54,7 +56,16 @@ def named_type(unit: Unit, specifiers: str) -> Type | None:
         return None
     if targets := alias_targets(unit, text):
         return agreed(named_type(unit, each) for each in targets)
-    return TYPES.get(name) if not qualifier or is_library(unit, qualifier) else None
+    is_ours = is_library(unit, qualifier) if qualifier else name not in _names_of_cute(unit)
+    return TYPES.get(name) if is_ours else None
+
+
+@remembered()
+def _names_of_cute(unit: Unit) -> tuple[str, ...]:
+    """Those that CUTLASS has too, in a file that has opened its namespace and none of torch's."""
+    opens_cute = any(_OPENS_CUTE.search(each.code) for each in visible(unit))
+    is_cutes = opens_cute and not any(_OPENS_TORCH.search(each.code) for each in visible(unit))
+    return ("Tensor", "Layout") if is_cutes else ()
 
 
 def alias_targets(unit: Unit, type_name: str) -> list[str]:

@@ -41,7 +41,7 @@ def _check(context: Context, creation: Creation, call: cst.Call, target: Target)
     data = next(iter(creation.call.args), None)
     if target.pins and creation.name == "tensor" and data and creation.owner is None:
         is_plain = context.values.kind(data.value) in (Kind.SEQUENCE, Kind.INT, Kind.FLOAT)
-        if not is_plain or "jit.script" in context.module.source.text:
+        if not is_plain or _may_be_scripted(context):
             raise Manual("`tensor` cannot pin an array or a tensor, or in TorchScript. Leave it.")
     if creation.name == "as_tensor" and keyword_of(call, "copy"):
         raise Manual("`as_tensor` need not copy. Use `torch.tensor`, and run again.")
@@ -57,7 +57,8 @@ def _doubts(context: Context, creation: Creation, target: Target) -> Iterator[Ve
     nature = creation.nature
     if creation.has("requires_grad"):
         yield unsafe("The converted tensor is no leaf and gets no `grad`, but the new one would.")
-    if nature == Nature.RANDOM and target.dtype:
+    keeps_dtype = len(target.dtypes) == 1 and creation.dtypes == target.dtypes
+    if nature == Nature.RANDOM and target.dtype and not keeps_dtype:
         yield unsafe("Drawing in another dtype gives other numbers, or is refused.")
     if nature == Nature.RANDOM and target.device:
         yield unsafe("Each device has its own generator, so the numbers would change.")
@@ -67,6 +68,8 @@ def _doubts(context: Context, creation: Creation, target: Target) -> Iterator[Ve
         yield unsafe("Another device may round differently, or keep other strides.")
     if nature == Nature.COMPUTED and target.pins:
         yield unsafe("This factory may return an unpinned copy of what it allocates.")
+    if creation.name == "as_tensor" and target.device and _may_be_scripted(context):
+        yield unsafe("In TorchScript, `as_tensor` refuses a tensor beside a device's name.")
     if creation.given("layout"):
         yield unsafe("The factory may not have this layout for the new dtype or device.")
     for keyword, value in target.optional:
@@ -78,6 +81,10 @@ def _doubts(context: Context, creation: Creation, target: Target) -> Iterator[Ve
     if target.keeps_gpu and (is_placed or creation.has_prototype):
         yield unsafe("A tensor stays on the GPU it is on, but the new one is on the current GPU.")
     yield target.verdict
+
+
+def _may_be_scripted(context: Context) -> bool:
+    return "jit.script" in context.module.source.text
 
 
 def _may_leave_cpu(context: Context, device: cst.BaseExpression) -> bool:

@@ -67,7 +67,7 @@ def factory_creation(context: Context, call: cst.Call) -> Creation | None:
         index, keyword = _VALUES[name]
         if value := arguments[index].value if index < len(arguments) else creation.given(keyword):
             creation = _given(context, creation, value)
-    elif name.endswith("_indices"):
+    elif name.endswith("_indices") or name in ("randint", "randperm"):
         creation = creation.having(dtypes=_INT64)
     dtype = creation.given("dtype")
     return (

@@ -31,6 +31,7 @@ CLASSES = {
     "builtins.list": Kind.SEQUENCE,
     "typing.List": Kind.SEQUENCE,
     "builtins.range": Kind.SEQUENCE,
+    "builtins.slice": Kind.OTHER,
     "numpy.ndarray": Kind.ARRAY,
     "torch.Size": Kind.SIZE,
     "torch.Tensor": Kind.TENSOR,
@@ -63,5 +64,6 @@ TENSOR_METHODS = {
 KEEP_A_TENSOR = {*CASTS, *"to cuda cpu clone view reshape t sum mean expand squeeze".split()}
 # What holds settings, whose `device` or `dtype` may be None or a legacy type. A tensor's never is.
 SETTINGS = re.compile(
-    r"self|cls|[A-Z][a-z]\w*|\w*(?:args?|cfg|conf(?:ig)?|opt(?:ion)?s?|params|settings)"
+    r"self|cls|hps?|[A-Z][a-z]\w*"
+    r"|\w*(?:args?|cfg|conf(?:ig)?|opt(?:ion)?s?|params|settings|model|module|net)"
 )

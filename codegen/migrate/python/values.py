@@ -28,6 +28,8 @@ _LITERALS: dict[type[cst.CSTNode], Kind] = {
 _PLAIN = frozenset(
     f"torch.{each}" for each in FACTORIES if not each.endswith(("_like", "as_tensor", "normal"))
 )
+# What pandas counts with `size()`.
+_GROUPED = re.compile(r"\.(?:groupby|resample)\(")
 _WHOLE_OPERATORS = (cst.Add, cst.Subtract, cst.Multiply, cst.FloorDivide, cst.Modulo)
 _WHOLE_UPDATES = (cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.FloorDivideAssign)
 
@@ -77,7 +79,8 @@ class Values:
                 owner = self.kind(node.value)
                 if isinstance(index, cst.Slice) or owner == Kind.TENSOR:
                     return owner
-                return Kind.INT if self._is_shape(node.value) else None
+                is_item = isinstance(index, cst.Index) and self.kind(index.value) != Kind.OTHER
+                return Kind.INT if is_item and self._is_shape(node.value) else None
             case cst.IfExp():
                 return _agreed(map(self.kind, (node.body, node.orelse)))
             case cst.UnaryOperation(operator=cst.Minus() | cst.Plus()):
@@ -137,6 +140,8 @@ class Values:
         if self.may_be_own(node):
             return None
         if name == "size":
+            if any(_GROUPED.search(self._module.code(each)) for each in self._origins(receiver)):
+                return None
             return self._of_size(node.args[0]) if node.args else Kind.SIZE
         if name in ("numel", "dim"):
             return Kind.INT

@@ -29,7 +29,7 @@ _ONLY_A_HANDLE = "The stable ABI gives only a `cudaStream_t`. Use CUDA's own fun
 _HELD = re.compile(r"(\w+)\s*[=({]\s*$")
 _GUARD = re.compile(r"[\s\\]+(\w+)")
 _OF_TENSOR = re.compile(
-    r"(?:(?:at::)?device_of\s*\(\s*(\w+)\s*\)|(\w+)\s*\.\s*device\s*\(\s*\))\s*"
+    r"[\s\\]*[({][\s\\]*(?:(?:at::)?device_of\s*\(\s*(\w+)\s*\)|(\w+)\s*\.\s*device\s*\(\s*\))\s*[)}]"
 )
 _DOT = re.compile(r"\s*\.")
 _HANDLE = re.compile(r"\s*\.\s*stream\s*\(\s*\)")
@@ -53,8 +53,7 @@ def cuda_site(unit: Unit, match: re.Match[str]) -> Site | None:
         return replace(site, edits=(*site.edits, *dropped))
     if name in ("CUDAGuard", "OptionalCUDAGuard", "DeviceGuard", "OptionalDeviceGuard"):
         variable = _GUARD.match(unit.code, match.end())
-        arguments, end = arguments_at(unit, variable.end()) if variable else ([], 0)
-        tensor = _OF_TENSOR.fullmatch(unit.code, *arguments[0]) if len(arguments) == 1 else None
+        tensor = variable and _OF_TENSOR.match(unit.code, variable.end())
         if not variable or not tensor or "CUDA" not in name:
             raise Manual("The stable DeviceGuard takes the index of an accelerator. Pass that.")
         place = Span(*tensor.span(1 if tensor[1] else 2))
@@ -63,7 +62,7 @@ def cuda_site(unit: Unit, match: re.Match[str]) -> Site | None:
             raise Manual("The stable DeviceGuard has only an index, and `set_index`.")
         guard = f"{STABLE}::accelerator::DeviceGuard", Span(*variable.span())
         index = f"({tensor[1] or tensor[2]}.get_device_index())"
-        return _site(Span(match.start(), end), (*guard, index))
+        return _site(Span(match.start(), tensor.end()), (*guard, index))
     return None
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ...emit.cpp import string
 from ..cpp.calls import arguments_at
 from ..cpp.declarations import Function, functions_named
 from ..cpp.kinds import Kind
@@ -99,6 +100,11 @@ def _check(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
     edit = Edit(span, ("STD_TORCH_CHECK",))
     if name == "AT_ERROR":
         edit = Edit(Span(span.start, arguments[0].start), ("STD_TORCH_CHECK(false, ",))
+    elif len(arguments) == 1 and "__VA_ARGS__" not in unit.code[slice(*arguments[0])]:
+        # The old macro showed the condition, and the new one would show nothing.
+        condition = " ".join(re.sub(r"\\\r?\n", "", unit.source.text[slice(*arguments[0])]).split())
+        message = string(f"Expected {condition} to be true, but got false.")
+        edit = Edit(Span(span.start, end), (*edit.parts, Span(span.end, end - 1), f", {message})"))
     # The old macro was one statement with its `;`, where the new one is an `if` without it.
     if name.startswith("AT_") and _is_before_else(unit, end):
         parts = ("do { ", *edit.parts, Span(edit.span.end, end), "; } while (false)")

@@ -20,11 +20,12 @@ from ..cpp.kinds import (
     NUMBER,
     OPTIONS,
     TENSOR,
+    TYPE_META,
     TYPE_PROPERTIES,
     Type,
     wrapped,
 )
-from ..cpp.options import Text, fill, listed, spans
+from ..cpp.options import UNSET, Text, fill, listed, spans
 from ..cpp.unit import Unit, ancestors, covers, field, span_of
 from ..edits import Edit, Span
 from ..sites import SAFE, Manual, Safety, Site, Verdict
@@ -34,6 +35,7 @@ from .vocabulary import (
     FUNCTIONS,
     GIVE_TENSORS,
     KEPT_MEMBERS,
+    NAMES,
     NEED_VARIABLES,
     RENAMED_MEMBERS,
     STABLE,
@@ -129,24 +131,36 @@ def function_site(unit: Unit, call: Call, owner: Node, tensor: Text, given: list
     name, verdict = call.name, SAFE
     arguments: list[Text] = [(each,) for each in given]
     types = [type_of(unit, each) for each in given]
+    is_list = bool(given) and (given[0].type == "initializer_list" or types[0] == wrapped(NUMBER))
     if name == "zero_" and not given:
         name, arguments = "fill_", [("0",)]
     elif name == "fill_" and len(given) == 1 and types[0] != TENSOR:
         verdict = as_double(unit, given[0], dtype="")
-    elif name in ("to", "toType") and types == [DTYPE]:
+    elif name in ("to", "toType") and types in ([DTYPE], [TYPE_META]):
         name = "to"
+    elif name == "to" and types in ([DEVICE, DTYPE], [DEVICE, TYPE_META]):
+        arguments = [arguments[1], (UNSET,), fill(f"{STABLE}::Device({{}})", arguments[0])]
+    elif name in ("sub", "subtract") and [types_of(unit, a) for a in given] == [{TENSOR}]:
+        name = "subtract"
+    elif name == "sum" and not given:
+        pass
+    elif name == "sum" and (is_list or types[0] == NUMBER) and types[1:] in ([], [NUMBER]):
+        arguments[0] = fill(f"{NAMES['IntArrayRef']}({{}})", arguments[0])
     elif name == "to" and types == [DEVICE]:
         arguments = [fill(f"{STABLE}::Device({{}})", arguments[0])]
     elif name == "cpu" and not given:
         name, arguments = "to", [(f"{STABLE}::Device(torch::headeronly::DeviceType::CPU)",)]
     elif len(given) not in FUNCTIONS.get(name, ()) or name == "fill_" or DTYPE in types:
+        if name in GIVE_TENSORS:
+            raise Manual(f"The stable `{name}` may not take these arguments. Translate it by hand.")
         raise Manual(
             f"The stable ABI has no such `{name}`. Call the operator with `torch_call_dispatcher`, "
             "or move this step to Python."
         )
-    is_list = bool(given) and (given[0].type == "initializer_list" or types[0] == wrapped(NUMBER))
     if is_list and (name == "squeeze" or (name == "amax" and not given[0].named_child_count)):
         raise Manual(f"The stable `{name}` would take this list for one dimension.")
+    if name == "sum" and given and unit.text(given[0]) == "{}":
+        raise Manual("The stable `sum` takes no empty braces. Leave them out, and run again.")
     if name in NEED_VARIABLES and not _is_writable(unit, owner):
         raise Manual(f"The stable `{name}` needs a local tensor variable that is not const.")
     _check_use(unit, call)

@@ -13,7 +13,7 @@ from ..sites import Manual, Safety, Site
 from . import factories
 from .cuda import cuda_site
 from .members import function_site
-from .vocabulary import DONE, FUNCTIONS, NAMES
+from .vocabulary import DONE, GIVE_TENSORS, NAMES
 
 RULE = "stable-name"
 # In `const ::at::Tensor`, the first word is no namespace.
@@ -54,7 +54,11 @@ def _site(unit: Unit, unpack: Unpacker, match: re.Match[str]) -> Site:
         return _renamed(unit, match, NAMES[name])
     if site := cuda_site(unit, match):
         return site
-    if not match[3] and is_called(unit, match.start(2)) and name in (*factories.FREE, *FUNCTIONS):
+    if (
+        not match[3]
+        and is_called(unit, match.start(2))
+        and name in (*factories.FREE, *GIVE_TENSORS)
+    ):
         call = call_at(unit, match.start(2))
         if name in factories.FREE:
             return factories.factory_site(unit, unpack, call)

@@ -16,6 +16,7 @@ from ..edits import Edits, Span
 from ..sites import Manual, Safety, Site, edits_of
 from . import factories, members, names
 from .companions import companion_sites
+from .extras import extra_sites
 from .macros import macro_sites
 
 _CALLED = re.compile(r"\b[a-z_]\w*(?=[\s\\]*[(<])")
@@ -25,7 +26,7 @@ def sites_in(unit: Unit) -> list[Site]:
     unit.refuse_deep_nesting()
     unpack = Unpacker(unit, {})
     found = [*names.name_sites(unit, unpack), *macro_sites(unit), *_call_sites(unit, unpack)]
-    found += [*members.operator_sites(unit), *companion_sites(unit)]
+    found += [*members.operator_sites(unit), *companion_sites(unit), *extra_sites(unit)]
     sites = [each for each in found if not unit.source.is_silenced(each.span)]
     sites += unused_locals(unit, unpack.variables, edits_of(sites, Safety.UNSAFE))
     return rooted(_surviving(unit, sites), unit.shadows)

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from ..cpp.calls import as_call, bare
 from ..cpp.declarations import variables_of
-from ..cpp.unit import Unit
+from ..cpp.unit import Unit, field
 from ..sites import SAFE, Verdict, unsafe
 
 _FLOATS = re.compile(r"\b(float|double|Half|BFloat16|INFINITY|NAN|HUGE_VALF?|FLT_\w+|DBL_\w+)\b")
@@ -28,7 +28,10 @@ def kind_of(unit: Unit, node: Node) -> str | None:
         return "Float"
     if node.type == "unary_expression" and node.children[0].type in "+-":
         return kind_of(unit, node.children[1])
-    if variables := variables_of(unit, node):
+    if node.type == "subscript_expression":
+        arrays = variables_of(unit, field(node, "argument"))
+        typed = arrays[0].specifiers if len(arrays) == 1 and "<" not in arrays[0].specifiers else ""
+    elif variables := variables_of(unit, node):
         typed = (
             variables[0].specifiers
             if len(variables) == 1
@@ -51,7 +54,7 @@ def as_double(unit: Unit, node: Node, dtype: str) -> Verdict:
     """`dtype` is the text that gives the tensor's, if there is any."""
     if not (kind := kind_of(unit, node)):
         return unsafe(
-            "The stable ABI takes this value as a double, which rounds integers past 2^53."
+            "The stable ABI takes a double, which rounds integers past 2^53, and this may be one."
         )
     if kind == "Long" and not unit.text(bare(node))[0].isdigit() and not _SIGNED.fullmatch(dtype):
         return unsafe("In an unsigned dtype, a negative value would raise where it wrapped.")

@@ -70,13 +70,15 @@ FUNCTIONS = {
     "copy_": (1, 2),
 }
 # The members that give a tensor, and are translated.
-GIVE_TENSORS = (*FUNCTIONS, "zero_", "to", "toType", "cpu")
+GIVE_TENSORS = (*FUNCTIONS, "zero_", "to", "toType", "cpu", "sum", "sub", "subtract")
 # These want a tensor that is not const, and no temporary.
 NEED_VARIABLES = ("narrow", "copy_")
 
 # The header for each name, by a word that the translated text has.
 INCLUDES = {
     "torch/csrc/stable/accelerator.h": r"accelerator::",
+    # The others declare the device's constructor from a string, but do not define it.
+    "torch/csrc/stable/device.h": rf"{STABLE}::Device\b",
     "torch/csrc/stable/library.h": r"STABLE_TORCH_LIBRARY|TORCH_BOX",
     "torch/csrc/stable/macros.h": r"STD_CUDA_",
     "torch/csrc/stable/ops.h": rf"{STABLE}::(?!accelerator)[a-z]",

@@ -81,6 +81,17 @@ void from_containers(const at::Tensor& x) {
   show(rows[0][0].flatten());
 }
 
+void from_members(const at::Tensor& x, int axis, at::IntArrayRef axes) {
+  show(x.sum());
+  show(x.sum(0));
+  show(x.sum(axis, true));
+  show(at::sum(x, {0, 1}));
+  show(x.sum(axes));
+  show(x.sub(x.select(0, 0)));
+  show(at::ones({1}, at::kInt).to(x.dtype()));
+  show(x.to(at::Device("cpu"), at::kInt));
+}
+
 void from_lists(at::TensorList list) {
   const std::set<size_t> counts{list.size(), list.slice(1).vec().size()};
   std::cout << std::accumulate(counts.begin(), counts.end(), std::min(at::get_num_threads(), 1));
@@ -111,6 +122,7 @@ int main() {
   from_tensors(x);
   from_memory(2);
   from_containers(x);
+  from_members(x, 1, {1});
   from_lists(x);
   from_lists(std::array<at::Tensor, 2>{x, x});
   checks_before_else(x);

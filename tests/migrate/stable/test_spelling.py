@@ -53,6 +53,16 @@ def translated(statement, folder):
         ("using at::Tensor", "using Tensor"),
         ("n - x.element_size()", "n - static_cast<int64_t>(x.element_size())"),
         ("n - at::get_num_threads()", "n - static_cast<int>(get_num_threads())"),
+        ("x.to(x.dtype())", "to(x, x.scalar_type())"),
+        ("double d[2]; x.fill_(d[1])", "double d[2]; fill_(x, d[1])"),
+        (
+            "TORCH_CHECK(n != '\"' && x.dtype() == at::kInt)",
+            "STD_TORCH_CHECK(n != '\"' && x.scalar_type() == ScalarType::Int, "
+            '"Expected n != \'\\"\' && x.dtype() == at::kInt to be true, but got false.")',
+        ),
+        ("at::cuda::CUDAGuard g{x.device()}", "accelerator::DeviceGuard g(x.get_device_index())"),
+        ("using namespace cute; Tensor t = make(p); t.data() + 1", None),
+        ("std::abs(n)", None),
         ("x.amax({0, 1})", "amax(x, {0, 1})"),
         ("at::Tensor y; [&] { y.copy_(x); }", "Tensor y; [&] { copy_(y, x); }"),
         ("x.data_ptr<const float>()", "x.const_data_ptr<float>()"),
@@ -93,6 +103,11 @@ def test_unsafe(old, reason, tmp_path):
         ("at::arange(n)", "`at::arange`"),
         ("x.softmax(0)", "no such `softmax`"),
         ("x + x", "no operators"),
+        ("x.sum(unknown)", "may not take these arguments"),
+        ("x.subtract(1)", "may not take these arguments"),
+        ('LOG(WARNING) << "a"', "came with torch's old headers"),
+        ("CHECK_EQ(n, 1)", "came with torch's old headers"),
+        ("py::gil_scoped_release r", "came with torch's old headers"),
         ("x.roll(1)", "no such `roll`"),
         ("x.reset()", "no such `reset`"),
         ("x.select(0, 0) = x", "copies no elements"),
@@ -151,6 +166,8 @@ def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
     ("code", "reason"),
     [
         ("using at::IntArrayRef; void f(IntArrayRef size) {}", "has another name"),
+        ("float f(c10::complex<float>* p) { return std::abs(p[0]); }", "has no `std::abs`"),
+        ("std::unordered_map<at::Device, int> cache;", "no hash"),
         ("using at::Tensor, torch::kFloat;", "has another name"),
         ("void f(at::Tensor x) { auto d = x.dtype(); d.itemsize(); }", "no such `itemsize`"),
         (

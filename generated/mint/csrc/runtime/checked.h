@@ -66,7 +66,8 @@ struct Checked {
 
   OPMINT_INLINE static Value floordiv(In a, In b) {
     if (!a.is_integer() || !b.is_integer()) {
-      return Value(float_floor_divide(a.real(), b.real())).after(a, b);
+      const double x = a.real(), y = b.real();
+      return Value(float_floor_divide(x, y, ::fmod(x, y))).after(a, b);
     }
     if (b.whole == 0 || b.whole == -1) {
       return (-a).unless(b.whole == 0, Fault::DivisionByZero).after(a, b);
@@ -76,7 +77,7 @@ struct Checked {
 
   OPMINT_INLINE static Value mod(In a, In b) {
     if (!a.is_integer() || !b.is_integer()) {
-      return Value(float_modulo(a.real(), b.real())).after(a, b);
+      return Value(float_modulo(b.real(), ::fmod(a.real(), b.real()))).after(a, b);
     }
     if (b.whole == 0 || b.whole == -1) {
       return Value(0).unless(b.whole == 0, Fault::DivisionByZero).after(a, b);

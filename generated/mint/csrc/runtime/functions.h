@@ -25,6 +25,9 @@
   X(sinh, rising) \
   X(cosh, unknown) \
   X(tanh, rising) \
+  X(asinh, rising) \
+  X(acosh, rising) \
+  X(atanh, rising) \
   X(erf, rising) \
   X(erfc, unknown) \
   X(lgamma, unknown) \
@@ -60,6 +63,9 @@ using ::atan;
 using ::sinh;
 using ::cosh;
 using ::tanh;
+using ::asinh;
+using ::acosh;
+using ::atanh;
 using ::erf;
 using ::erfc;
 using ::lgamma;
@@ -118,6 +124,9 @@ double atan(double) OPMINT_VECTORISED(atan);
 double sinh(double) OPMINT_VECTORISED(sinh);
 double cosh(double) OPMINT_VECTORISED(cosh);
 double tanh(double) OPMINT_VECTORISED(tanh);
+double asinh(double) OPMINT_VECTORISED(asinh);
+double acosh(double) OPMINT_VECTORISED(acosh);
+double atanh(double) OPMINT_VECTORISED(atanh);
 double erf(double) OPMINT_VECTORISED(erf);
 double erfc(double) OPMINT_VECTORISED(erfc);
 double atan2(double, double) OPMINT_VECTORISED(atan2);
@@ -135,6 +144,9 @@ using library::atan;
 using library::sinh;
 using library::cosh;
 using library::tanh;
+using library::asinh;
+using library::acosh;
+using library::atanh;
 using library::erf;
 using library::erfc;
 using library::atan2;

@@ -21,15 +21,18 @@ enum Doubt : unsigned {
 // monotonic, so the ends of a sum or product are the sums or products of the ends. A value that may
 // be NaN spans both infinities. Where an error is possible, the ends mean nothing.
 struct Interval {
-  // The fast loop may hold a value in a wider type than Python's: `Either` is a double that may
-  // stand for an int, and `Any` a complex number that may stand for a real one.
-  enum class Sort : uint8_t { Int, Either, Float, Any, Complex };
+  using In = const Interval&;
+  // The fast loop may hold a value in a wider type than Python's. `Whole` is a double that stands
+  // for an int, `Either` one that may, and `Any` a complex number that may stand for a real one.
+  enum class Sort : uint8_t { Int, Whole, Either, Float, Any, Complex };
 
   double low, high;
   unsigned doubts = 0;
   Sort sort = Sort::Int;
   // For a condition: whether the fast loop is compiled for its value.
   bool compiled_in = false;
+  // For `Either`: the ends of the ints that it may stand for.
+  double whole_low = 0, whole_high = 0;
 
   Interval(bool value) : low(value), high(value) {}
   Interval(int value) : low(value), high(value) {}
@@ -60,6 +63,7 @@ struct Interval {
   }
 
   bool is_int() const { return sort == Sort::Int; }
+  bool is_whole() const { return sort <= Sort::Whole; }
   bool is_float() const { return sort == Sort::Float; }
   bool held_complex() const { return sort >= Sort::Any; }
   bool is_finite() const { return low > -INFINITY && high < INFINITY; }
@@ -67,11 +71,22 @@ struct Interval {
   bool may_be_zero() const { return low <= 0 && high >= 0; }
   double reach() const { return greater(-low, high); }
 
-  Interval with(unsigned more) const { return {low, high, doubts | more, sort}; }
+  Interval with(unsigned more) const {
+    Interval result = *this;
+    result.doubts |= more;
+    result.compiled_in = false;
+    return result;
+  }
   Interval doubting(bool possible, unsigned more) const { return with(possible ? more : 0); }
+
+  // The ints among the values of a real number that is not surely a float.
+  Interval whole() const {
+    const bool is_mixed = sort == Sort::Either;
+    return {is_mixed ? whole_low : low, is_mixed ? whole_high : high, doubts, Sort::Int};
+  }
   // For an int that must survive being made a double.
   unsigned rounding() const {
-    return sort <= Sort::Either && reach() >= 0x1p53 ? unsigned(kInexact) : 0;
+    return sort <= Sort::Either && whole().reach() >= 0x1p53 ? unsigned(kInexact) : 0;
   }
 
   // In a variable that is a double in the fast loop.
@@ -79,7 +94,9 @@ struct Interval {
     if (held_complex()) {
       return anything(doubts | kMayFail | kInexact);
     }
-    return {low, high, doubts | rounding(), is_float() ? Sort::Float : Sort::Either};
+    Interval held = with(rounding());
+    held.sort = greater(sort, Sort::Whole);
+    return held;
   }
 
   // In the type that the fast loop has for both this and `other`.
@@ -92,8 +109,28 @@ struct Interval {
 
   static Interval hull(const Interval& first, const Interval& second) {
     const Interval a = first.held_beside(second), b = second.held_beside(first);
-    return {
-        lesser(a.low, b.low), greater(a.high, b.high), a.doubts | b.doubts, lesser(a.sort, b.sort)};
+    Interval both(
+        lesser(a.low, b.low), greater(a.high, b.high), a.doubts | b.doubts, lesser(a.sort, b.sort));
+    if (both.sort == Sort::Either || (both.sort == Sort::Whole && a.sort != b.sort)) {
+      const Interval x = (a.is_float() ? b : a).whole(), y = (b.is_float() ? a : b).whole();
+      both.sort = Sort::Either;
+      both.whole_low = lesser(x.low, y.low);
+      both.whole_high = greater(x.high, y.high);
+    }
+    return both;
+  }
+
+  // `op(a, b)`, for an operation that doubles do exactly on ints below 2^53. They may give -0.0 for
+  // Python's 0, though, and `flips_zero` tells from the ints among the operands whether they can.
+  template <class Op, class Test>
+  static Interval exactly(const Interval& a, const Interval& b, Op op, Test flips_zero) {
+    const Sort widest = greater(a.sort, b.sort);
+    const bool has_ints_in_doubles = widest == Sort::Whole || widest == Sort::Either;
+    return has_ints_in_doubles ? in_doubles(a, b, op, flips_zero) : op(a, b);
+  }
+  template <class Op>
+  static Interval exactly(const Interval& a, const Interval& b, Op op) {
+    return exactly(a, b, op, [](In, In) { return false; });
   }
 
   // The result of arithmetic on a and b, which lies between these ends if they are finite.
@@ -119,15 +156,23 @@ struct Interval {
   }
 
   friend Interval operator+(const Interval& a, const Interval& b) {
-    return of(a, b, a.low + b.low, a.high + b.high);
+    return exactly(a, b, [](In x, In y) { return of(x, y, x.low + y.low, x.high + y.high); });
   }
   friend Interval operator-(const Interval& a, const Interval& b) {
-    return of(a, b, a.low - b.high, a.high - b.low);
+    return exactly(a, b, [](In x, In y) { return of(x, y, x.low - y.high, x.high - y.low); });
   }
   friend Interval operator*(const Interval& a, const Interval& b) {
-    return of_corners(a, b, [](double x, double y) { return x * y; });
+    return exactly(
+        a, b, [](In x, In y) { return of_corners(x, y, [](double p, double q) { return p * q; }); },
+        [](In x, In y) {
+          return (x.may_be_zero() && y.low < 0) || (y.may_be_zero() && x.low < 0);
+        });
   }
-  friend Interval operator-(const Interval& a) { return of(a, a, -a.high, -a.low); }
+  friend Interval operator-(const Interval& a) {
+    return exactly(
+        a, a, [](In x, In) { return of(x, x, -x.high, -x.low); },
+        [](In x, In) { return x.may_be_zero(); });
+  }
   friend Interval operator~(const Interval& a) { return -1 - a; }
   friend Interval operator!(const Interval& a) { return truth(a.high == 0, a.low == 0, a.doubts); }
 
@@ -167,6 +212,19 @@ struct Interval {
  private:
   Interval(double low, double high, unsigned doubts, Sort sort)
       : low(low), high(high), doubts(doubts), sort(sort) {}
+
+  template <class Op, class Test>
+  __attribute__((noinline)) static Interval in_doubles(
+      Interval a, Interval b, Op op, Test flips_zero) {
+    Interval ints = op(a.whole(), b.whole()).held_in_double();
+    // A double needs no wide integers.
+    ints.doubts = (ints.doubts & ~unsigned(kWide)) | a.rounding() | b.rounding();
+    ints = ints.with(a.doubts | b.doubts).doubting(flips_zero(a.whole(), b.whole()), kInexact);
+    if (a.is_whole() && b.is_whole()) {
+      return ints;
+    }
+    return hull(ints, op(floats(a.low, a.high, 0), floats(b.low, b.high, 0)));
+  }
 
   static double slack(double end) { return ::fabs(end) < 0x1p53 ? 0 : ::fabs(end) * 0x1p-50; }
 

@@ -50,9 +50,15 @@ def loops(toolchain: Toolchain) -> list[str]:
     return _cxx(toolchain, "-std=c++17", *loop_options(toolchain.is_clang))
 
 
+def for_torch(toolchain: Toolchain) -> list[str]:
+    """For a file that includes ATen. GCC's garbage collector would take a tenth of its time."""
+    heap = [] if toolchain.is_clang else ["--param=ggc-min-heapsize=400000"]
+    return [f"-std=c++{toolchain.torch.standard}", *heap]
+
+
 def glue(toolchain: Toolchain, project: Project) -> list[str]:
     macros = (f"-D{each}" for each in (*STABLE_MACROS, LIMITED_API) if project.is_stable)
-    return _cxx(toolchain, f"-std=c++{toolchain.torch.standard}", "-O2", *macros)
+    return _cxx(toolchain, *for_torch(toolchain), "-O2", *macros)
 
 
 def binding(toolchain: Toolchain, project: Project) -> list[str]:

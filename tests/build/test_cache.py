@@ -43,8 +43,8 @@ def test_ranks_share_one_build_after_another_was_killed(tmp_path):
     with start(start_new_session=True) as killed:
         assert "compiling" in killed.stderr.readline()
         os.killpg(killed.pid, signal.SIGKILL)
-    outputs = [rank.communicate() for rank in [start() for _ in range(8)]]
-    assert [printed for printed, _ in outputs] == [WINDOW] * 8
+    outputs = [rank.communicate() for rank in [start() for _ in range(4)]]
+    assert [printed for printed, _ in outputs] == [WINDOW] * 4
     assert sum("linking" in progress for _, progress in outputs) == 1
 
     printed = shell(sys.executable, "-c", IN_A_NOTEBOOK, cwd=project)

@@ -10,7 +10,7 @@ N = 100_000
 
 @pytest.fixture(scope="module")
 def ops(backend):
-    return backend.build(Path(__file__).with_name("draws.yaml"), "draws")
+    return backend.build(Path(__file__).with_name("draws.yaml"), "draws", abi="stable")
 
 
 @pytest.fixture(autouse=True)

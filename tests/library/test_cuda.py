@@ -29,12 +29,12 @@ def gpu():
     skip_without_gpu()
 
 
-def ptx_of(sources, folder):
+def ptx_of(sources, folder, *options):
     """They are compiled as one file, since each file costs nvcc some seconds."""
     (folder / "all.cu").write_text("".join(f'#include "{each}"\n' for each in sources))
     toolchain = find_toolchain("on")
     command = flags.cuda_loops(toolchain, replace(toolchain.cuda, architectures=()))
-    assert shell(*command, "--ptx", "all.cu", cwd=folder) == ""
+    assert shell(*command, *options, "--ptx", "all.cu", cwd=folder) == ""
     return (folder / "all.ptx").read_text()
 
 
@@ -44,7 +44,9 @@ def test_nvcc_compiles_every_kernel(name, tmp_path):
     (tmp_path / "r.yaml").write_text(REGISTRIES[name])
     shell("opmint", "generate", "r.yaml", "--out=.", "--namespace=ops", cwd=tmp_path)
     sources = sorted(tmp_path.glob("ops/csrc/kernels/*.cu"))
-    entries = re.findall(r"\.entry (\w+)", ptx_of(sources, tmp_path))
+    # The optimiser takes three quarters of the time, so only the library has it.
+    is_quick = name != LIBRARY.stem and "-Ofc" in shell("nvcc", "--help")
+    entries = re.findall(r"\.entry (\w+)", ptx_of(sources, tmp_path, *["-Ofc=max"] * is_quick))
     assert len({re.search(r"ops_kernels(\w+?)4Loop", each)[1] for each in entries}) == len(sources)
 
 

@@ -1,5 +1,7 @@
 """torch's own sample and error inputs, given to the library."""
 
+import functools
+
 import pytest
 import torch
 from torch.testing._internal.common_methods_invocations import op_db
@@ -21,14 +23,15 @@ INFOS = {
 }
 
 
-def samples(info, device, dtype):
+@functools.cache
+def samples(name, device, dtype):
+    info = INFOS[name]
     # These are thousands, and repeat the plain form's with a tensor for each bound.
     step = 7 if info.variant_test_name == "tensor_overload" else 1
-    for sample in list(info.sample_inputs(device, dtype))[::step]:
-        args = (sample.input, *sample.args)
-        # The forms of `normal` that take tensors have no options, and are no factories.
-        if info.name != "normal" or not any(map(torch.is_tensor, args)):
-            yield args, sample.kwargs
+    chosen = list(info.sample_inputs(device, dtype))[::step]
+    calls = [((each.input, *each.args), each.kwargs) for each in chosen]
+    # The forms of `normal` that take tensors have no options, and are no factories.
+    return [c for c in calls if info.name != "normal" or not any(map(torch.is_tensor, c[0]))]
 
 
 def expected_of(info, args, kwargs):
@@ -45,7 +48,7 @@ def expected_of(info, args, kwargs):
 def test_samples(lib, device, name):
     info, count = INFOS[name], 0
     for dtype in (each for each in ALL if each in info.supported_dtypes(device)):
-        for args, kwargs in samples(info, device, dtype):
+        for args, kwargs in samples(name, device, dtype):
             count += 1
             like, values = expected_of(info, args, kwargs)
             exact = [args[-1]] if name in FILLS else values.flatten().tolist()

@@ -64,12 +64,18 @@ def _compile(registry, namespace, sources, on_host, only, cuda, abi):
     project = Project(registry, Path(), sources=(*own, *sources), abi=abi)
     # Glue takes a third less time to compile without the optimiser. The library's keeps it.
     glue = flags.glue if namespace in ("mint", "mint_stable") else _unoptimised_glue
-    with locked(BUILT / namespace) as lock, mock.patch.object(flags, "glue", glue):
+    loops = _unoptimised_loops if on_host else flags.loops
+    with locked(BUILT / namespace) as lock, mock.patch.multiple(flags, glue=glue, loops=loops):
         compile_in(BUILT / namespace, files, project, toolchain, lock)
 
 
 def _unoptimised_glue(toolchain, project, usual=flags.glue):
     return [*usual(toolchain, project), "-O0"]
+
+
+def _unoptimised_loops(toolchain, usual=flags.loops):
+    """For the part of a CUDA build that the host runs, which is the same as in a CPU build."""
+    return [*usual(toolchain), "-O0"]
 
 
 def _for_this_processor(header):
@@ -103,7 +109,7 @@ class Backend:
 def compiler():
     """The command for a file that includes torch."""
     toolchain = find_toolchain("off")
-    return [*toolchain.cxx, f"-std=c++{toolchain.torch.standard}", *flags.torch_includes(toolchain)]
+    return [*toolchain.cxx, *flags.for_torch(toolchain), *flags.torch_includes(toolchain)]
 
 
 def program_output(sources, folder, namespace, options):

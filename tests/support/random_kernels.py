@@ -59,7 +59,7 @@ class _Writer:
                 f"if {self.expression('bool', 2)}:",
                 f"    {name} = {self.expression(kind, 2)}",
             ]
-        elif form < 0.42 and kind in ("int", "float"):
+        elif form < 0.42 and kind != "bool":
             limits = self.random.choice(["{} % 5", "1, {} % 7, 2", "{} % 4, -2, -1"])
             lines.append(f"for k in range({limits.format(self._leaf('int'))}):")
             self.indices.append("k")
@@ -95,7 +95,12 @@ class _Writer:
 
 
 _KINDS = {"i": "int", "f": "float", "b": "bool", "a": "any", "n": None, "j": "index"}
-_READS = {"int": ["int({})"], "float": ["float({})", "({} * 0.5)"], "bool": ["({} > 1)"]}
+_READS = {
+    "int": ["int({})"],
+    "float": ["float({})", "({} * 0.5)"],
+    "bool": ["({} > 1)"],
+    "any": ["{}"],
+}
 _PLACES = [
     *["t[0, j]", "t[-1, j % t.shape[1]]", "t[j % t.shape[0], a % t.shape[1]]", "t[0, 0]"],
     *["(t[1, j + a] if 0 <= j + a < t.shape[1] else t[0, 1])", "t[1, int(t[0, j]) % 3]"],

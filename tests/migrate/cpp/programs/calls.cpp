@@ -124,6 +124,8 @@ void flags(const at::Tensor& x, bool grad) {
   const auto& bound = torch::ones({2}, torch::requires_grad());  // safe
   show(bound);
   take(torch::ones({2}, torch::requires_grad()));  // safe
+  const auto moved = [](at::Tensor&& tensor) { show(tensor); };
+  moved(torch::ones({2}, torch::requires_grad()));  // safe
   show(at::empty({1, 2, 3, 4}, x.options().memory_format(last)));  // safe
   show(at::empty({1, 2, 3, 4}, x.options(), /*memory_format=*/last));  // safe
   show(at::empty({1, 2, 3, 4}, last));  // safe

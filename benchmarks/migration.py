@@ -6,6 +6,7 @@ The Python files and the C++ files of each folder are timed apart. Last comes on
 dense with sites, at three sizes.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -63,8 +64,11 @@ def main(scratch: Path) -> None:
     prepare()
     print("| Code | Language | Files | MB | `migrate`, s | Bare parse, s | Times faster |")
     print("| --- " * 7 + "|")
-    for folder in sys.argv[1:]:
-        compare(Path(folder), scratch)
+    folders = [Path(each).resolve() for each in sys.argv[1:]]
+    # Otherwise each run would also read the registry of the current folder.
+    os.chdir(scratch)
+    for folder in folders:
+        compare(folder, scratch)
     print("\n| File | Functions | Seconds | MiB |\n| --- | --- | --- | --- |")
     for name, (head, function) in DENSE.items():
         for count in (30, 300, 3000):

@@ -29,9 +29,10 @@ class Module:
             )
             remedy = "Mend it, or leave the file out with --exclude."
             raise source.error(offset, f"the file does not parse: {error.msg}", remedy) from None
-        if "lazy" in excerpt.text:
-            self._tree = without_lazy_imports(self._tree)
         parents = parents_of(self._tree)
+        if any(type(each) in (cst.LazyImport, cst.LazyImportFrom) for each in parents):
+            self._tree = without_lazy_imports(self._tree)
+            parents = parents_of(self._tree)
         self.parent = parents.get
         self.calls = [each for each in parents if type(each) is cst.Call]
         self.imports = [each for each in parents if type(each) in (cst.ImportFrom, cst.Import)]

@@ -13,6 +13,8 @@ from .syntax import Source, called_name, names_in
 from .values import Items, Value, is_a
 
 MAX_RANGE_DEPTH = 4
+_LOOPS = ("grid", "range")
+_STATEMENTS = (ast.Assign, ast.AugAssign, ast.If, ast.Assert, ast.Pass, ast.Expr)
 _JUMPS = (ast.Raise, ast.Return, ast.Break, ast.Continue)
 
 
@@ -54,10 +56,14 @@ class Statements(Expressions):
 
     def _plain_mistakes(self, node: ast.AST) -> Iterator[Mistake]:
         """Those that show without the meaning of any name."""
-        for each in ast.walk(node):
-            if isinstance(each, (ast.While, *_JUMPS)):
+        waiting = [node]
+        for each in waiting:
+            is_loop = isinstance(each, ast.For) and called_name(each.iter) in _LOOPS
+            if isinstance(each, ast.stmt) and not (is_loop or isinstance(each, _STATEMENTS)):
                 yield self.unsupported(each)
-            elif called_name(each) not in ("grid", "range"):
+                continue
+            waiting += () if isinstance(each, ast.Expr) else ast.iter_child_nodes(each)
+            if called_name(each) not in _LOOPS:
                 yield from filter(None, [self.unknown_function(each)])
 
     def _statement(self, node: ast.stmt) -> None:

@@ -1,6 +1,8 @@
 """YAML as a tree of texts that know where they stand."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import yaml
 
@@ -26,17 +28,27 @@ class Text(Located):
     end: int
     style: str
 
-    def at(self, offset: int) -> Position:
-        """Where a character of the value stands, past any quotes, indentation and folding."""
+    @cached_property
+    def _cursors(self) -> list[int]:
+        """Where the file is read up to, after each number of the value's characters."""
         file, cursor = self.position.file, self.position.offset
         if self.style in ("|", ">"):
             cursor = file.text.find("\n", cursor, self.end) + 1 or cursor
         elif self.style:
             cursor += 1
-        for char in "".join(self.value[: offset + 1].split()):
-            cursor = file.text.find(char, cursor, self.end) + 1 or cursor
+
+        def past(cursor: int, char: str) -> int:
+            return (
+                cursor if char.isspace() else file.text.find(char, cursor, self.end) + 1 or cursor
+            )
+
+        return list(accumulate(self.value, past, initial=cursor))
+
+    def at(self, offset: int) -> Position:
+        """Where a character of the value stands, past any quotes, indentation and folding."""
+        cursor = self._cursors[min(offset + 1, len(self.value))]
         on_a_character = bool(self.value[offset : offset + 1].strip())
-        return Position(file, max(cursor - on_a_character, self.position.offset))
+        return Position(self.position.file, max(cursor - on_a_character, self.position.offset))
 
     def words(self) -> list[Text]:
         """The parts between commas and spaces."""

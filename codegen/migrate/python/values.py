@@ -29,7 +29,7 @@ _PLAIN = frozenset(
     f"torch.{each}" for each in FACTORIES if not each.endswith(("_like", "as_tensor", "normal"))
 )
 # What pandas counts with `size()`.
-_GROUPED = re.compile(r"\.(?:groupby|resample)\(")
+_GROUPED = re.compile(r"\.(?:groupby|resample)\s*\(")
 _WHOLE_OPERATORS = (cst.Add, cst.Subtract, cst.Multiply, cst.FloorDivide, cst.Modulo)
 _WHOLE_UPDATES = (cst.AddAssign, cst.SubtractAssign, cst.MultiplyAssign, cst.FloorDivideAssign)
 
@@ -140,7 +140,8 @@ class Values:
         if self.may_be_own(node):
             return None
         if name == "size":
-            if any(_GROUPED.search(self._module.code(each)) for each in self._origins(receiver)):
+            codes = map(self._module.code, self._origins(receiver))
+            if self.kind(receiver) != Kind.TENSOR and any(map(_GROUPED.search, codes)):
                 return None
             return self._of_size(node.args[0]) if node.args else Kind.SIZE
         if name in ("numel", "dim"):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import batched, chain
 
 from ...emit.cpp import string
 from ..cpp.calls import arguments_at
@@ -100,17 +101,29 @@ def _check(unit: Unit, name: str, span: Span) -> tuple[Edit, Verdict]:
     edit = Edit(span, ("STD_TORCH_CHECK",))
     if name == "AT_ERROR":
         edit = Edit(Span(span.start, arguments[0].start), ("STD_TORCH_CHECK(false, ",))
-    elif len(arguments) == 1 and "__VA_ARGS__" not in unit.code[slice(*arguments[0])]:
+    elif len(arguments) == 1 and (message := _condition_as_message(unit, arguments[0])):
         # The old macro showed the condition, and the new one would show nothing.
-        condition = " ".join(re.sub(r"\\\r?\n", "", unit.source.text[slice(*arguments[0])]).split())
-        message = string(f"Expected {condition} to be true, but got false.")
-        edit = Edit(Span(span.start, end), (*edit.parts, Span(span.end, end - 1), f", {message})"))
+        parts = (*edit.parts, Span(span.end, end - 1), ", ", *message, ")")
+        edit = Edit(Span(span.start, end), parts)
     # The old macro was one statement with its `;`, where the new one is an `if` without it.
     if name.startswith("AT_") and _is_before_else(unit, end):
         parts = ("do { ", *edit.parts, Span(edit.span.end, end), "; } while (false)")
         edit = Edit(Span(span.start, end), parts)
     is_typed = _TYPED_CHECK.fullmatch(name)
     return edit, unsafe("Python would get a plain RuntimeError.") if is_typed else SAFE
+
+
+def _condition_as_message(unit: Unit, condition: Span) -> Parts:
+    """Nothing where a macro may hold a message already."""
+    code, macro = unit.code[slice(*condition)].strip(), unit.macro_at(condition.start)
+    is_variadic = macro and unit.code.endswith(("...)", "... )"), 0, macro.body.start)
+    if unit.directive_in(condition) or macros_named(unit, code) or is_variadic:
+        return ()
+    if macro:
+        return '"Expected " C10_STRINGIZE(', condition, ') " to be true, but got false."'
+    cuts = [condition.start, *chain(*unit.comments_in(condition)), condition.end]
+    text = " ".join(unit.source.text[slice(*each)] for each in batched(cuts, 2, strict=True))
+    return (string(f"Expected {' '.join(text.split())} to be true, but got false."),)
 
 
 @remembered(False)

@@ -28,7 +28,7 @@ from ..cpp.kinds import (
 from ..cpp.options import UNSET, Text, fill, listed, spans
 from ..cpp.unit import Unit, ancestors, covers, field, span_of
 from ..edits import Edit, Span
-from ..sites import SAFE, Manual, Safety, Site, Verdict
+from ..sites import SAFE, Manual, Safety, Site, Verdict, unsafe
 from .deduction import Map, Sequence, Tuple, Types, receiver_types, types_of
 from .values import as_double
 from .vocabulary import (
@@ -142,6 +142,7 @@ def function_site(unit: Unit, call: Call, owner: Node, tensor: Text, given: list
         arguments = [arguments[1], (UNSET,), fill(f"{STABLE}::Device({{}})", arguments[0])]
     elif name in ("sub", "subtract") and [types_of(unit, a) for a in given] == [{TENSOR}]:
         name = "subtract"
+        verdict = unsafe("The stable `subtract` has a float for `alpha`, and so refuses integers.")
     elif name == "sum" and not given:
         pass
     elif name == "sum" and (is_list or types[0] == NUMBER) and types[1:] in ([], [NUMBER]):

@@ -115,7 +115,7 @@ def test_what_is_no_site(code, tmp_path):
         ("torch.rand(1).cuda()", "unsafe"),
         ("torch.randperm(3).int()", "unsafe"),
         ("torch.rand(3).float()", "unsafe"),
-        ("torch.FloatTensor(df.groupby('y').size())", "manual"),
+        ("torch.FloatTensor(df.groupby ('y').size())", "manual"),
         ("g = df.groupby('y')['z']; n = g.size(); torch.FloatTensor(n)", "manual"),
         ("s = slice(2); torch.Tensor(x.shape[s])", "manual"),
         ("torch.zeros(2).type(model.dtype)", "manual"),

@@ -102,6 +102,17 @@ void from_lists(at::TensorList list) {
 #define EXPECT_CPU(t) AT_ASSERTM(t.is_cpu(), #t)
 #define EXPECT(t) EXPECT_CPU(t)
 
+#define EXPECT_CUDA(t) TORCH_CHECK(t.is_cuda())
+
+void a_bare_check(const at::Tensor& weights) {
+  try {
+    EXPECT_CUDA(weights);
+  } catch (const std::exception& error) {
+    const std::string text = error.what();
+    std::cout << text.substr(text.find("Expected"), 30) << "\n";
+  }
+}
+
 void checks_before_else(const at::Tensor& x) {
   if (x.is_cuda())
     AT_ERROR("a GPU has ", x.dim());
@@ -126,4 +137,5 @@ int main() {
   from_lists(x);
   from_lists(std::array<at::Tensor, 2>{x, x});
   checks_before_else(x);
+  a_bare_check(x);
 }

@@ -27,7 +27,7 @@ def test_a_program_prints_the_same(tmp_path):
         before, after = pool.map(
             lambda side: program_output([side / "main.cpp"], side, None, ["-w"]).splitlines(), sides
         )
-    assert len(before) == 50
+    assert len(before) == 51
     assert after == before
     assert unstable_imports(sides[1] / "program") == []
 

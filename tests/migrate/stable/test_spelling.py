@@ -62,7 +62,11 @@ def translated(statement, folder):
         ),
         ("at::cuda::CUDAGuard g{x.device()}", "accelerator::DeviceGuard g(x.get_device_index())"),
         ("using namespace cute; Tensor t = make(p); t.data() + 1", None),
-        ("std::abs(n)", None),
+        ("std::complex<float> z; std::abs(z) + abs(n); /**/ kComplexFloat", None),
+        (
+            "TORCH_CHECK(n /* a */ > // b\n0)",
+            'STD_TORCH_CHECK(n /* a */ > // b\n0, "Expected n > 0 to be true, but got false.")',
+        ),
         ("x.amax({0, 1})", "amax(x, {0, 1})"),
         ("at::Tensor y; [&] { y.copy_(x); }", "Tensor y; [&] { copy_(y, x); }"),
         ("x.data_ptr<const float>()", "x.const_data_ptr<float>()"),
@@ -81,6 +85,7 @@ def test_safe(old, new, tmp_path):
         ("at::full({n}, 9007199254740993, at::kLong)", "rounds integers past 2^53"),
         ("at::full({n}, -1, x.options())", "would raise where it wrapped"),
         ("at::full({n}, -1, at::kByte)", "would raise where it wrapped"),
+        ("x.sub(x)", "refuses integers"),
         ("x.fill_(-1)", "would raise where it wrapped"),
         ("at::empty_like(x, at::kInt)", "the result is contiguous"),
         ("at::from_blob(p, {n})", "float32 stands for"),
@@ -156,6 +161,22 @@ def test_a_kernel_that_would_leak_a_string_is_unsafe(parameter, tmp_path):
     assert "TORCH_BOX(&f)" in migrated(tmp_path, "a.cpp", text, "--to=stable", "--unsafe")[0]
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "inline void CHECK(int) {}\nvoid f(at::Tensor x) { CHECK(1); }",
+        "#include <glog/logging.h>\nvoid f(at::Tensor x) { LOG(INFO) << 1; }",
+        "namespace py { int g(); }\nvoid f(at::Tensor x) { py::g(); }",
+        "#define NAMED(args...) TORCH_CHECK(args)",
+        '#define BOTH 0, "why"\nvoid f() { TORCH_CHECK(BOTH); }',
+    ],
+)
+def test_a_files_own_names_and_messages_are_left(code, tmp_path):
+    new, sites = migrated(tmp_path, "a.cpp", f"#include <ATen/ATen.h>\n{code}\n", "--to=stable")
+    assert {each["safety"] for each in sites} == {"safe"}
+    assert "Expected" not in new
+
+
 def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
     old = "auto s = at::cuda::getCurrentCUDAStream(); g(s, s.stream())"
     new, _ = migrated(tmp_path, "a.cpp", FILE.format(old), "--to=stable")
@@ -167,6 +188,8 @@ def test_a_stream_in_a_variable_is_its_own_handle(tmp_path):
     [
         ("using at::IntArrayRef; void f(IntArrayRef size) {}", "has another name"),
         ("float f(c10::complex<float>* p) { return std::abs(p[0]); }", "has no `std::abs`"),
+        ("float f(c10::complex<float> z) { return exp(z).real(); }", "has no `exp`"),
+        ('#include "logits.h"\nvoid f(at::Tensor x) { LOG(INFO) << 1; }', "old headers"),
         ("std::unordered_map<at::Device, int> cache;", "no hash"),
         ("using at::Tensor, torch::kFloat;", "has another name"),
         ("void f(at::Tensor x) { auto d = x.dtype(); d.itemsize(); }", "no such `itemsize`"),

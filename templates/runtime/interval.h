@@ -47,8 +47,12 @@ struct Interval {
   }
 
   static Interval integers(double low, double high, unsigned doubts) {
-    const Interval result(low, high, doubts, Sort::Int);
-    return low > -0x1p31 && high < 0x1p31 ? result : result.widened_integers();
+    if (low > -0x1p31 && high < 0x1p31) {
+      return {low, high, doubts, Sort::Int};
+    }
+    // Built anew, so that the compiler goes on knowing the sort, and drops the code for others.
+    const Interval wide = wide_integers(low, high, doubts);
+    return {wide.low, wide.high, wide.doubts, Sort::Int};
   }
 
   // For a value that is known to fit in 64 bits, however near the ends are to the limits.
@@ -227,7 +231,8 @@ struct Interval {
 
   static double slack(double end) { return ::fabs(end) < 0x1p53 ? 0 : ::fabs(end) * 0x1p-50; }
 
-  __attribute__((noinline)) Interval widened_integers() const {
+  __attribute__((noinline)) static Interval wide_integers(
+      double low, double high, unsigned doubts) {
     if (!(low > -0x1.fffffffffffp62 && high < 0x1.fffffffffffp62)) {
       return {-0x1p64, 0x1p64, doubts | kWide | kMayFail, Sort::Int};
     }

@@ -58,7 +58,8 @@ OPMINT_INLINE double float_modulo(double b, double rest) {
 
 OPMINT_INLINE double float_floor_divide(double a, double b, double rest) {
   // The remainder is exact, so this is within rounding of an integer.
-  const double near = (a - rest) / b - ((rest != 0) & ((rest < 0) != (b < 0)) ? 1.0 : 0.0);
+  const bool borrows = (rest != 0) & ((rest < 0) != (b < 0));
+  const double near = (a - rest) / b - (borrows ? 1.0 : 0.0);
   const double below = ::floor(near), quotient = a / b;
   const double whole = below + (near - below > 0.5 ? 1.0 : 0.0);
   return b == 0 ? quotient : near == 0 ? ::copysign(0.0, quotient) : whole;

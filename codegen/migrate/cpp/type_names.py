@@ -56,16 +56,16 @@ def named_type(unit: Unit, specifiers: str) -> Type | None:
         return None
     if targets := alias_targets(unit, text):
         return agreed(named_type(unit, each) for each in targets)
-    is_ours = is_library(unit, qualifier) if qualifier else name not in _names_of_cute(unit)
+    is_cutes = not qualifier and name in ("Tensor", "Layout") and _opens_only_cute(unit)
+    is_ours = is_library(unit, qualifier) if qualifier else not is_cutes
     return TYPES.get(name) if is_ours else None
 
 
 @remembered()
-def _names_of_cute(unit: Unit) -> tuple[str, ...]:
-    """Those that CUTLASS has too, in a file that has opened its namespace and none of torch's."""
-    opens_cute = any(_OPENS_CUTE.search(each.code) for each in visible(unit))
-    is_cutes = opens_cute and not any(_OPENS_TORCH.search(each.code) for each in visible(unit))
-    return ("Tensor", "Layout") if is_cutes else ()
+def _opens_only_cute(unit: Unit) -> bool:
+    """Whether the file has opened CUTLASS's namespace, and none of torch's."""
+    codes = [each.code for each in visible(unit)]
+    return any(map(_OPENS_CUTE.search, codes)) and not any(map(_OPENS_TORCH.search, codes))
 
 
 def alias_targets(unit: Unit, type_name: str) -> list[str]:

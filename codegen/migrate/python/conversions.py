@@ -7,7 +7,7 @@ import libcst as cst
 from ..sites import Manual, Verdict, unsafe
 from .creation import Context, Creation, keyword_of
 from .kinds import Kind
-from .rounding import casts_alike
+from .rounding import casts_alike, keeps_dtype
 from .targets import Target, target_of
 from .vocabulary import Nature
 
@@ -57,8 +57,7 @@ def _doubts(context: Context, creation: Creation, target: Target) -> Iterator[Ve
     nature = creation.nature
     if creation.has("requires_grad"):
         yield unsafe("The converted tensor is no leaf and gets no `grad`, but the new one would.")
-    keeps_dtype = len(target.dtypes) == 1 and creation.dtypes == target.dtypes
-    if nature == Nature.RANDOM and target.dtype and not keeps_dtype:
+    if nature == Nature.RANDOM and target.dtype and not keeps_dtype(creation, target.dtypes):
         yield unsafe("Drawing in another dtype gives other numbers, or is refused.")
     if nature == Nature.RANDOM and target.device:
         yield unsafe("Each device has its own generator, so the numbers would change.")

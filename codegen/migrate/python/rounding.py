@@ -13,9 +13,14 @@ _NO_CAST = re.compile(r"float4_\w+|qu?int\w+|bit\w*|u?int[1-7]")
 _NO_EYE = ("uint16", "uint32", "uint64", "complex32", "chalf")
 
 
+def keeps_dtype(creation: Creation, targets: tuple[Dtype, ...]) -> bool:
+    """Whether the cast surely does nothing."""
+    return len(targets) == 1 and creation.dtypes == targets
+
+
 def casts_alike(creation: Creation, targets: tuple[Dtype, ...], text: str) -> bool:
     """`text` is that of the file."""
-    if len(targets) == 1 and creation.dtypes == targets:
+    if keeps_dtype(creation, targets):
         return True
     if any(_NO_CAST.fullmatch(each.name) for each in (*creation.dtypes, *targets)):
         return False

@@ -143,9 +143,7 @@ def function_site(unit: Unit, call: Call, owner: Node, tensor: Text, given: list
     elif name in ("sub", "subtract") and [types_of(unit, a) for a in given] == [{TENSOR}]:
         name = "subtract"
         verdict = unsafe("The stable `subtract` has a float for `alpha`, and so refuses integers.")
-    elif name == "sum" and not given:
-        pass
-    elif name == "sum" and (is_list or types[0] == NUMBER) and types[1:] in ([], [NUMBER]):
+    elif name == "sum" and (is_list or types[:1] == [NUMBER]) and types[1:] in ([], [NUMBER]):
         arguments[0] = fill(f"{NAMES['IntArrayRef']}({{}})", arguments[0])
     elif name == "to" and types == [DEVICE]:
         arguments = [fill(f"{STABLE}::Device({{}})", arguments[0])]

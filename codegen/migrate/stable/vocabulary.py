@@ -61,7 +61,7 @@ RENAMED_MEMBERS = {"ndimension": "dim", "itemsize": "element_size", "dtype": "sc
 # The operators that are free functions there, with the numbers of arguments that follow the tensor.
 FUNCTIONS = {
     "contiguous": (0, 1),
-    "clone": (0,),
+    **dict.fromkeys(("clone", "sum"), (0,)),
     **dict.fromkeys(("view", "reshape", "unsqueeze", "squeeze", "matmul", "fill_"), (1,)),
     **dict.fromkeys(("transpose", "select"), (2,)),
     "flatten": (0, 1, 2),
@@ -70,7 +70,7 @@ FUNCTIONS = {
     "copy_": (1, 2),
 }
 # The members that give a tensor, and are translated.
-GIVE_TENSORS = (*FUNCTIONS, "zero_", "to", "toType", "cpu", "sum", "sub", "subtract")
+GIVE_TENSORS = (*FUNCTIONS, "zero_", "to", "toType", "cpu", "sub", "subtract")
 # These want a tensor that is not const, and no temporary.
 NEED_VARIABLES = ("narrow", "copy_")
 

@@ -151,6 +151,11 @@ def test_what_is_not_safe(code, safety, tmp_path):
     assert (new, [site["safety"] for site in sites]) == (HEAD + code, [safety])
 
 
+def test_a_cast_that_leaves_a_draws_dtype_is_folded(tmp_path):
+    new, _ = migrated(tmp_path, "a.py", HEAD + "torch.randperm(3).long()")
+    assert new == HEAD + "torch.randperm(3, dtype=torch.long)"
+
+
 def test_cutting_a_file_down_changes_no_result(tmp_path, monkeypatch):
     write(tmp_path, {"a.py": PROGRAM})
     cut = run(tmp_path, ".", "--unsafe")
